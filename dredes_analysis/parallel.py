@@ -1,0 +1,230 @@
+"""Run tasks on this machine's cores or on a Dask cluster, with a progress bar."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import TYPE_CHECKING, TypeVar
+
+from dredes_analysis.errors import DredesError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+QUIET_SECONDS = 1.0
+LOG_INTERVAL_SECONDS = 15.0
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Workers:
+    jobs: int | None = None
+    scheduler: str | None = None
+
+
+_workers: ContextVar[_Workers | None] = ContextVar("workers", default=None)
+_inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+
+
+@contextmanager
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Choose where dredes works inside the block. The default is every usable core.
+
+    >>> with da.workers(jobs=4):  # or scheduler="tcp://head-node:8786"
+    ...     features = da.extract_features(archive)
+    """
+    if jobs is not None and jobs < 1:
+        raise DredesError(f"jobs must be at least 1, not {jobs}")
+    token = _workers.set(_Workers(jobs, scheduler))
+    try:
+        yield
+    finally:
+        _workers.reset(token)
+
+
+def job_count() -> int:
+    """How many tasks this machine runs at a time."""
+    import joblib
+
+    return 1 if _inside_task.get() else (_workers.get() or _Workers()).jobs or joblib.cpu_count()
+
+
+def run_tasks(
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    description: str,
+    *,
+    threads: bool = False,
+    weights: Sequence[float] | None = None,
+) -> Iterator[Result]:
+    """Yield `function(task)` for each task, in order.
+
+    `threads` suits a function that releases the GIL. `weights` are the tasks' relative costs,
+    for the estimate of the time left. A task's own calls to this function run serially.
+    """
+    tasks = list(tasks)
+    if _inside_task.get() or not tasks:
+        yield from map(function, tasks)
+        return
+    call = partial(_call, function)
+    jobs = job_count()
+    if scheduler := (_workers.get() or _Workers()).scheduler:
+        results = _on_cluster(call, tasks, scheduler)
+    elif jobs == 1 or len(tasks) == 1:
+        results = _in_this_process(call, tasks)
+    else:
+        results = _on_cores(call, tasks, min(jobs, len(tasks)), threads)
+    weights = weights or [1] * len(tasks)
+    with _progress_bar(description, sum(weights)) as advance:
+        for result, weight in zip(results, weights, strict=True):
+            advance(weight)
+            yield result
+
+
+@contextmanager
+def status(description: str) -> Iterator[None]:
+    """Show that one slow step is under way."""
+    if _inside_task.get():
+        yield
+    else:
+        with _progress_bar(description, None):
+            yield
+
+
+def _call(function: Callable[[Task], Result], task: Task) -> Result:
+    token = _inside_task.set(True)
+    try:
+        return function(task)
+    finally:
+        _inside_task.reset(token)
+
+
+def _in_this_process(call: Callable[[Task], Result], tasks: list[Task]) -> Iterator[Result]:
+    from threadpoolctl import threadpool_limits
+
+    # As in a worker: the number of BLAS threads can change the last bit of a sum.
+    with threadpool_limits(1):
+        yield from map(call, tasks)
+
+
+def _on_cores(
+    call: Callable[[Task], Result], tasks: list[Task], jobs: int, threads: bool
+) -> Iterator[Result]:
+    import joblib
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+    from threadpoolctl import threadpool_limits
+
+    if threads:
+        backend = joblib.parallel_config("threading")
+    else:
+        backend = joblib.parallel_config(
+            "loky", inner_max_num_threads=1, initializer=_start_worker, initargs=(os.getpid(),)
+        )
+    with backend:
+        pool = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+    try:
+        with threadpool_limits(1):
+            yield from pool(joblib.delayed(call)(task) for task in tasks)
+    except TerminatedWorkerError:
+        raise DredesError(
+            "a worker process died, perhaps for lack of memory. Finished work is kept: "
+            "run the same command again, with fewer jobs if memory is short"
+        ) from None
+
+
+def _start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _on_cluster(
+    call: Callable[[Task], Result], tasks: list[Task], address: str
+) -> Iterator[Result]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise DredesError("a scheduler needs Dask: install dredes's `cluster` extra") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DredesError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client:
+        # A partial hides the task from Dask, which would turn its tuples and lists into graphs.
+        calls = [partial(call, task) for task in tasks]
+        futures = client.map(_call_on_cluster, calls, pure=False)[::-1]
+        try:
+            while futures:
+                yield futures.pop().result()
+        except KilledWorker as error:
+            raise DredesError(f"a task kept killing Dask workers: {error}") from None
+
+
+def _call_on_cluster(call: Callable[[], Result]) -> Result:
+    return next(_in_this_process(lambda task: task(), [call]))
+
+
+@contextmanager
+def _progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """A bar on standard error, shown once the work proves slow. A log file gets plain lines."""
+    bar = _new_bar()
+    task = bar.add_task(description, total=total)
+    finished = threading.Event()
+
+    def show() -> None:
+        if finished.wait(QUIET_SECONDS):
+            return
+        if bar.console.is_terminal or bar.console.is_jupyter:
+            with bar:
+                finished.wait()
+            return
+        while not finished.is_set():
+            bar.console.print(bar.get_renderable())
+            finished.wait(LOG_INTERVAL_SECONDS)
+
+    display = threading.Thread(target=show, daemon=True)
+    display.start()
+    try:
+        yield partial(bar.advance, task)
+    finally:
+        finished.set()
+        display.join()
+
+
+def _new_bar() -> "Progress":
+    from rich import progress
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=_console(),
+        transient=True,
+        redirect_stdout=False,
+        speed_estimate_period=3600,
+    )
+
+
+@cache
+def _console() -> "Console":
+    """One console, so that the bars of nested steps stack instead of overwriting each other."""
+    from rich.console import Console
+
+    return Console(stderr=True)

@@ -1,0 +1,5 @@
+"""The archive on disk: its schema, paths, writing and reading. archive/README.md is the format."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
