@@ -1,0 +1,15 @@
+from .change import behaviour_change as behaviour_change
+from .classification import classify as classify
+from .clustering import cluster as cluster
+from .clustering import function_groups as function_groups
+from .embedding import embed as embed
+from .explanation import explain as explain
+from .fitted import FittedModel as FittedModel
+from .fitted import load_model as load_model
+from .regression import regress as regress
+from .results import BehaviourChange as BehaviourChange
+from .results import Classification as Classification
+from .results import Clustering as Clustering
+from .results import Embedding as Embedding
+from .results import Explanation as Explanation
+from .results import Regression as Regression

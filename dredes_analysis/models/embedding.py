@@ -1,0 +1,55 @@
+"""A two-dimensional map of runs, by t-SNE."""
+
+import numpy as np
+import pandas as pd
+from sklearn.manifold import TSNE
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.models.frames import check_features, performance_of
+from dredes_analysis.models.results import Embedding
+from dredes_analysis.models.scaling import scaled
+from dredes_analysis.parallel import status
+
+FEWEST_RUNS = 4
+
+
+def embed(
+    features: pd.DataFrame,
+    performance: pd.DataFrame | pd.Series | None = None,
+    *,
+    max_runs: int | None = 2_000,
+    perplexity: float = 100,
+    scale: str = "function",
+    seed: int = 0,
+) -> Embedding:
+    """Place runs on a plane so that runs with similar features lie close together.
+
+    Args:
+        features: What `extract_features` returns, for one study and dimension.
+        performance: Values to colour the points by, as for `regress`. They do not move the points.
+        max_runs: Embed a random sample of at most this many runs; None embeds all.
+        perplexity: t-SNE's neighbourhood size. It is lowered to a tenth of the runs if need be.
+        scale: Each feature goes to [0, 1] within each "function" or over "all" runs.
+        seed: Seeds the sample and t-SNE.
+
+    >>> embed(features, targets_hit(archive)).points
+    """
+    check_features(features)
+    count = len(features) if max_runs is None else min(len(features), max_runs)
+    if count < FEWEST_RUNS:
+        raise DredesError(f"an embedding needs at least {FEWEST_RUNS} runs, not {count}")
+    if not perplexity > 0:
+        raise DredesError(f"perplexity must be positive, not {perplexity}")
+    points = features.index.to_frame(index=False)
+    if performance is not None:
+        measured = performance_of(features, performance)
+        points[measured.name] = measured.to_numpy()
+    rows = np.sort(np.random.default_rng(seed).choice(len(features), count, replace=False))
+    values = scaled(features, scale).to_numpy()[rows]
+    if np.count_nonzero(np.ptp(values, axis=0)) < 2:
+        raise DredesError("an embedding needs at least two features that differ between runs")
+    perplexity = min(perplexity, max(2, count // 10))
+    with status("Fitting t-SNE"):
+        x, y = TSNE(perplexity=perplexity, random_state=seed).fit_transform(values).T
+    points = points.iloc[rows].reset_index(drop=True).assign(x=x.astype(float), y=y.astype(float))
+    return Embedding(points, perplexity, len(features))

@@ -1,0 +1,83 @@
+"""Results of slow analysis steps, kept on disk so that an interrupted or repeated job resumes."""
+
+import json
+import pickle
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dredes_analysis import named_queries
+from dredes_analysis.archive import Archive
+from dredes_analysis.store.files import (
+    CHECKSUM_DIGITS,
+    CannotWrite,
+    checksum,
+    user_cache,
+    write_atomically,
+)
+
+Result = TypeVar("Result")
+
+LIBRARIES = (
+    *("boruta", "duckdb", "matplotlib", "numba", "numpy", "pandas", "pyarrow"),
+    *("scikit-learn", "scipy", "seaborn", "tsfresh"),
+)
+UNUSED_SECONDS = 30 * 24 * 3600
+
+
+class ResultCache:
+    """Steps computed from one selection of runs.
+
+    A result is reused only for the same runs, step, settings, dredes source and library versions.
+    Results are pickles, so they live in the user's own cache and never in an archive, which may
+    come from someone else. One that goes unused for 30 days is deleted.
+
+    >>> ResultCache(archive).get("clusters", lambda: cluster(features), length=100)
+    """
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._fingerprint = archive.fingerprint()
+        self._folder = user_cache() / "results"
+        self._delete_unused()
+
+    def get(self, step: str, compute: Callable[[], Result], /, **settings: Any) -> Result:
+        """The stored result of a step, or else `compute()`. `settings` must be JSON values."""
+        key = json.dumps([self._fingerprint, _code(), step, settings], sort_keys=True)
+        path = self._folder / f"{checksum(key.encode())}.pickle"
+        with suppress(OSError):
+            stored = memoryview(path.read_bytes())
+            expected, data = stored[:CHECKSUM_DIGITS], stored[CHECKSUM_DIGITS:]
+            if checksum(data).encode() == expected:
+                path.touch()
+                return pickle.loads(data)
+        result = compute()
+        # Runs that arrived meanwhile may be in the result, which then does not fit its key.
+        if self._archive.fingerprint() == self._fingerprint:
+            pickled = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
+            with suppress(CannotWrite):
+                write_atomically(path, checksum(pickled).encode() + pickled)
+        return result
+
+    def _delete_unused(self) -> None:
+        for path in self._folder.glob("*"):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > UNUSED_SECONDS:
+                    path.unlink()
+
+
+@cache
+def _code() -> str:
+    """A digest of everything but data and settings that a result can depend on."""
+    files = {*Path(__file__).parent.rglob("*"), *named_queries.FOLDER.glob("*.sql")}
+    sources = [
+        checksum(path.read_bytes())
+        for path in sorted(files)
+        if path.is_file() and "__pycache__" not in path.parts
+    ]
+    return checksum(repr((sources, sys.version, [version(name) for name in LIBRARIES])).encode())
