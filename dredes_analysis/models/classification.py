@@ -111,7 +111,7 @@ def _read_target(target: str | Mapping[int, Any]) -> tuple[str, Mapping[int, Any
         return "function_group", target
     if not isinstance(target, str):
         raise DredesError(
-            f"target must be a name or a dict from function_id to group, not {type(target).__name__}"
+            f"target must be a name or a dict of function groups, not {type(target).__name__}"
         )
     if target not in TARGETS:
         raise DredesError(f"unknown target {target!r}{did_you_mean(target, TARGETS)}")

@@ -31,7 +31,6 @@ class FittedModel:
         replacements: What stands in for a missing value of each feature that it uses.
         extraction: The `attrs` of its training features, such as `feature_set` and `length`.
         scaled_per_function: Whether those features were scaled within each function.
-        version: The version of dredes that fitted it.
     """
 
     estimator: Any
@@ -39,7 +38,6 @@ class FittedModel:
     replacements: pd.Series
     extraction: dict[str, Any]
     scaled_per_function: bool
-    version: str
 
     def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
         """The features as the estimator takes them: its columns, finite and without gaps."""
@@ -110,7 +108,7 @@ class FittedModel:
         """
         buffer = io.BytesIO()
         with status("Saving the model"):
-            joblib.dump(self, buffer, compress=1)
+            joblib.dump((version("dredes"), self), buffer, compress=1)
         write_atomically(Path(path).expanduser(), buffer.getbuffer())
 
     def __repr__(self) -> str:
@@ -126,14 +124,14 @@ def load_model(path: str | Path) -> FittedModel:
     >>> load_model("variants.joblib").resemblance(da.Archive("other"))
     """
     try:
-        model = joblib.load(Path(path).expanduser())
+        saved_by, model = joblib.load(Path(path).expanduser())
     except Exception as error:  # A damaged pickle can raise anything.
         raise DredesError(f"cannot read a model from {path}: {error!r}") from None
     if not isinstance(model, FittedModel):
         raise DredesError(f"{path} holds a {type(model).__name__}, not a model saved by dredes")
-    if model.version != version("dredes"):
+    if saved_by != version("dredes"):
         raise DredesError(
-            f"{path} was saved by dredes {model.version}, whose features may differ from those of "
+            f"{path} was saved by dredes {saved_by}, whose features may differ from those of "
             f"{version('dredes')}; fit it again"
         )
     return model
@@ -169,7 +167,6 @@ class Training:
             replacements=replacements,
             extraction=dict(features.attrs),
             scaled_per_function=self.scaled_per_function,
-            version=version("dredes"),
         )
 
     @cached_property
