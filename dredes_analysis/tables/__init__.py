@@ -1,0 +1,5 @@
+"""Tables over an archive. Each runs a file of queries/ and returns a tidy DataFrame."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,70 @@
+"""The wide layouts of Mei's thesis: functions down the side and algorithms across the top."""
+
+import pandas as pd
+
+from dredes_analysis.errors import DredesError
+
+SIDE = ["study", "dimension", "function"]
+
+
+def thesis_layout(table: pd.DataFrame) -> pd.DataFrame:
+    """A result of `improvement_table`, `dimension_frequency` or `cpu_time_table`, laid out wide.
+
+    Columns have two levels, algorithm and quantity, which `format_table` keeps in LaTeX.
+
+    >>> print(format_table(thesis_layout(improvement_table(archive)), "latex"))
+    """
+    for marker, layout in LAYOUTS.items():
+        if marker in table:
+            return layout(table.assign(function="F" + table.function_id.astype(str)))
+    raise DredesError(
+        "thesis_layout takes a result of improvement_table, dimension_frequency or cpu_time_table"
+    )
+
+
+def _improvement(table: pd.DataFrame) -> pd.DataFrame:
+    """The thesis's table 5, with an average row below each dimension."""
+    if (table.groupby("algorithm").after_algorithm.nunique() > 1).any():
+        table = table.assign(algorithm=table.algorithm + " → " + table.after_algorithm)
+    averages = table.drop_duplicates(["study", "dimension", "algorithm"])
+    averages = averages.assign(
+        function="Avg",
+        function_id=table.function_id.max() + 1,
+        **{name: averages[f"average_{name}"] for name in ("before", "after", "improvement")},
+    )
+    headings = {"before": "before", "after": "after", "improvement": "improvement %"}
+    return _widen(pd.concat([table, averages]).assign(line=0), headings)
+
+
+def _dimension_frequency(table: pd.DataFrame) -> pd.DataFrame:
+    """The thesis's tables 1 to 4, with a line for each sampled dimension, the largest first."""
+    table = table.sort_values("sampled_dimension", ascending=False).astype(
+        {"sampled_dimension": "Int64"}
+    )
+    table["line"] = table.groupby([*SIDE, "algorithm"]).cumcount()
+    return _widen(table, {"sampled_dimension": "D", "percent": "%"})
+
+
+def _cpu_time(table: pd.DataFrame) -> pd.DataFrame:
+    """The thesis's table 6."""
+    return _widen(table.assign(line=0), {"seconds_per_generation": "s/generation", "percent": "%"})
+
+
+# Each kind of table is known by a column that only it has.
+LAYOUTS = {
+    "average_improvement": _improvement,
+    "sampled_dimension": _dimension_frequency,
+    "seconds_per_generation": _cpu_time,
+}
+
+
+def _widen(table: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
+    order = ["study", "dimension", "function_id", "function", "line"]
+    blocks = {
+        algorithm: rows.set_index(order)[list(headings)].rename(columns=headings)
+        for algorithm, rows in table.groupby("algorithm")
+    }
+    wide = pd.concat(blocks, axis=1).sort_index()
+    side = SIDE if table.study.nunique() > 1 else SIDE[1:]
+    labels = wide.index.to_frame()[side].set_axis(pd.MultiIndex.from_product([[""], side]), axis=1)
+    return pd.concat([labels, wide], axis=1).reset_index(drop=True)

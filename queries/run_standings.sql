@@ -1,0 +1,41 @@
+-- Where does each run stand among all runs on its function, from every study of the suite?
+--
+-- Parameters: budget (default: the largest that every study of the function had, taking a study's
+--                     longest run in the dimension as its budget);
+--             target, the precision at which a function counts as solved (1e-8).
+-- Runs that solved the function within the budget come first, the quicker the better. The others
+-- follow by their best value at the budget. Equal runs share a `standing`; 1 is the best.
+WITH studies AS (
+    SELECT study, dimension, max(evaluations) AS longest,
+           -- Problems of no published suite are the same only if their names are.
+           lower(min(suite)) || if(
+               lower(min(suite)) IN ('custom', 'unknown'),
+               ': ' || array_to_string(list_sort(list(DISTINCT coalesce(function_name, study))), ', '),
+               ''
+           ) AS suite
+    FROM run_results
+    GROUP BY study, dimension
+),
+numbered AS MATERIALIZED (
+    SELECT row_number() OVER () AS id, run_results.* REPLACE (studies.suite AS suite),
+           coalesce(getvariable('budget'), min(longest) OVER problem) AS budget
+    FROM run_results JOIN studies USING (study, dimension)
+    WINDOW problem AS (PARTITION BY studies.suite, dimension, function_id, measure, sign)
+),
+at_budget AS (
+    SELECT id,
+           min(if(measure = 'precision', precision, sign * f_best)) AS best,
+           min(progress.evaluations) FILTER (
+               measure = 'precision' AND precision <= coalesce(getvariable('target'), 1e-8)
+           ) AS solved_at
+    FROM progress JOIN numbered USING (run_id)
+    WHERE progress.evaluations <= budget
+    GROUP BY id
+)
+SELECT suite, dimension, function_id, budget, study, algorithm, run_id,
+       dense_rank() OVER (ORDER BY suite, dimension, function_id, measure, sign) AS problem,
+       dense_rank() OVER (
+           PARTITION BY suite, dimension, function_id, measure, sign
+           ORDER BY solved_at NULLS LAST, if(solved_at IS NULL, least(best, 'infinity'), 0)
+       ) AS standing
+FROM numbered LEFT JOIN at_budget USING (id)
