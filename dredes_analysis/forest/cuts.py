@@ -73,7 +73,8 @@ def best_cuts(work: Workspace, node: Node, classify: bool) -> tuple[Lanes, Lanes
         left_weight += weight
         left_squares = right_squares = fill(0)
         for output in range(node.outputs):
-            moved = where(level == output, weight, 0) if classify else weight * level
+            moved = where(level == 0, weight, 0) if classify else weight * level
+            level = level - 1
             left = load(work.left_totals, output * WIDTH) + moved
             store(work.left_totals, output * WIDTH, left)
             right = work.totals[output] - left
@@ -122,7 +123,7 @@ def _sort_lanes(values: np.ndarray, tags: np.ndarray, size: int) -> None:
 def _exchange(values: np.ndarray, tags: np.ndarray, first: int, second: int) -> None:
     a, b = load(values, first), load(values, second)
     a_tag, b_tag = load(tags, first), load(tags, second)
-    store(values, first, where(b < a, b, a))
-    store(values, second, where(b < a, a, b))
+    store(values, first, minimum(b, a))
+    store(values, second, maximum(b, a))
     store(tags, first, where(b < a, b_tag, a_tag))
     store(tags, second, where(b < a, a_tag, b_tag))

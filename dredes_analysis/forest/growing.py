@@ -247,7 +247,7 @@ def _cast_votes(
 def _impurity_decrease(work: Workspace, node: Node, score: float) -> float:
     uncut = 0.0
     for output in range(node.outputs):
-        uncut += work.totals[output] * work.totals[output]
+        uncut += np.float64(work.totals[output]) * work.totals[output]
     decrease = score - uncut / node.weight
     return decrease * node.unit * node.unit if decrease > 0 else 0.0
 

@@ -112,7 +112,7 @@ def workspace(rows: int, features: int, classes: int, seed: int) -> Workspace:
         weights=np.empty(rows, np.float32),
         levels=np.empty(rows, np.float32),
         ends=np.empty(outputs, np.int64),
-        totals=np.empty(outputs),
+        totals=np.empty(outputs, np.float32),
         features=np.arange(features, dtype=np.uint32),
         scores=np.empty(features + WIDTH, np.float32),
         thresholds=np.empty(features + WIDTH, np.float32),
