@@ -1,8 +1,8 @@
 -- How does the best value so far improve with the evaluations spent?
 --
 -- Parameters: budgets, budgets_per_decade (see budget_grid).
--- A curve starts once every run has a value, so each point describes the same runs. In the
--- geometric columns a precision counts as at least 1e-8, and a raw value must be positive.
+-- A curve starts once every run has a value; if one never has, the mean is infinite throughout.
+-- In the geometric columns a precision counts as at least 1e-8, and a raw value must be positive.
 WITH samples AS (
     SELECT study, algorithm, dimension, function_id, measure, budget,
            list_sort(list(value)) AS sample  -- Sorted, so that sums are the same in every call.
@@ -21,5 +21,6 @@ SELECT * EXCLUDE (sample, logarithms),
        exp(list_avg(logarithms)) AS geometric_mean,
        exp(list_stddev_samp(logarithms)) AS geometric_std
 FROM with_logarithms
-QUALIFY runs = max(runs) OVER (PARTITION BY study, algorithm, dimension, function_id, measure)
+QUALIFY isfinite(mean)
+      = bool_or(isfinite(mean)) OVER (PARTITION BY study, algorithm, dimension, function_id, measure)
 ORDER BY study, algorithm, dimension, function_id, measure, budget

@@ -1,8 +1,7 @@
 -- How good are the runs after a given number of evaluations?
 --
 -- Parameters: budgets, budgets_per_decade (see budget_grid).
--- `runs` counts those that had logged a value by then. In the geometric mean a precision counts as
--- at least 1e-8, and a raw value must be positive.
+-- In the geometric mean a precision counts as at least 1e-8, and a raw value must be positive.
 WITH samples AS (
     SELECT study, algorithm, dimension, function_id, measure, budget,
            list_sort(list(value)) AS sample  -- Sorted, so that sums are the same in every call.

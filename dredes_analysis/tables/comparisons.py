@@ -40,7 +40,7 @@ def compare(
 def rank(archive: Archive, budget: int | None = None, target: float | None = 1e-8) -> pd.DataFrame:
     """Each algorithm's `mean_rank` over the functions that all have run; 1 is the best.
 
-    Runs are ordered as in `compare`. `low` and `high` bound a 95% bootstrap interval over functions.
+    Runs are ordered as in `compare`. `low` to `high` is a 95% bootstrap interval over functions.
     `friedman_p` tests whether the algorithms differ at all, and two differ at the 5% level if their
     mean ranks are further apart than Nemenyi's `critical_difference`.
 

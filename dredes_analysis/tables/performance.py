@@ -100,8 +100,7 @@ def measured(archive: Archive, query: str, **variables: Any) -> pd.DataFrame:
     """The result of a query about objective values, refused if it has no rows."""
     table = archive.query(query, **variables)
     if table.empty:
-        within = " within these budgets" if variables.get("budgets") else ""
-        raise lacking(archive, query, f"values of 'f_best' or 'precision'{within}")
+        raise lacking(archive, query, "values of 'f_best' or 'precision'")
     return table
 
 
