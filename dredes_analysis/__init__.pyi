@@ -3,6 +3,7 @@ from .archive import Archive as Archive
 from .errors import DredesError as DredesError
 from .export import format_table as format_table
 from .features import FeatureExtractor as FeatureExtractor
+from .features import cache_features as cache_features
 from .features import extract_features as extract_features
 from .features import window_features as window_features
 from .importers import import_runs as import_runs
@@ -12,6 +13,7 @@ from .models import cluster as cluster
 from .models import embed as embed
 from .models import explain as explain
 from .models import function_groups as function_groups
+from .models import load_model as load_model
 from .models import regress as regress
 from .parallel import workers as workers
 from .recording import Recorder as Recorder
@@ -33,3 +35,4 @@ from .tables import improvement_table as improvement_table
 from .tables import rank as rank
 from .tables import series_over_time as series_over_time
 from .tables import targets_hit as targets_hit
+from .tables import thesis_layout as thesis_layout

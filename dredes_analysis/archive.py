@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from dredes_analysis.errors import DredesError, did_you_mean
+from dredes_analysis.errors import DredesError, Failure, did_you_mean
 from dredes_analysis.named_queries import query_text, sources
 from dredes_analysis.parallel import status
 from dredes_analysis.store import layout, views
@@ -78,8 +78,8 @@ class Archive:
             except BatchGone:
                 continue
             except duckdb.Error as error:
-                raise DredesError(f"the query failed: {error}") from None
-        raise DredesError(f"files of {self.path} keep being compacted or removed; try again later")
+                raise Failure(f"the query failed: {error}") from None
+        raise Failure(f"files of {self.path} keep being compacted or removed; try again later")
 
     def query(self, name: str, /, **variables: Any) -> "pd.DataFrame":
         """Run a file of queries/, with the parameters that its opening comment lists.

@@ -10,6 +10,10 @@ class DredesError(ValueError):
     """Bad input or a bad archive. The message says what was wrong and what would work."""
 
 
+class Failure(DredesError):
+    """The work broke, as opposed to not applying to the data: damage, a full disk, a lost worker."""
+
+
 def did_you_mean(word: object, choices: Iterable[object]) -> str:
     """The end of an error message: the nearest valid choice, or else a list of them."""
     names = [str(choice) for choice in choices]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.errors import DredesError, Failure
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -53,9 +53,11 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
 def job_count() -> int:
     """How many tasks this machine runs at a time."""
+    if jobs := 1 if _inside_task.get() else (_workers.get() or _Workers()).jobs:
+        return jobs
     import joblib
 
-    return 1 if _inside_task.get() else (_workers.get() or _Workers()).jobs or joblib.cpu_count()
+    return joblib.cpu_count()
 
 
 def run_tasks(
@@ -76,10 +78,10 @@ def run_tasks(
         yield from map(function, tasks)
         return
     call = partial(_call, function)
-    jobs = job_count()
+    jobs = job_count() if len(tasks) > 1 else 1
     if scheduler := (_workers.get() or _Workers()).scheduler:
         results = _on_cluster(call, tasks, scheduler)
-    elif jobs == 1 or len(tasks) == 1:
+    elif jobs == 1:
         results = _in_this_process(call, tasks)
     else:
         results = _on_cores(call, tasks, min(jobs, len(tasks)), threads)
@@ -135,7 +137,7 @@ def _on_cores(
         with threadpool_limits(1):
             yield from pool(joblib.delayed(call)(task) for task in tasks)
     except TerminatedWorkerError:
-        raise DredesError(
+        raise Failure(
             "a worker process died, perhaps for lack of memory. Finished work is kept: "
             "run the same command again, with fewer jobs if memory is short"
         ) from None
@@ -159,11 +161,11 @@ def _on_cluster(
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise DredesError("a scheduler needs Dask: install dredes's `cluster` extra") from None
+        raise Failure("a scheduler needs Dask: install dredes's `cluster` extra") from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise DredesError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+        raise Failure(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
     with client:
         # A partial hides the task from Dask, which would turn its tuples and lists into graphs.
         calls = [partial(call, task) for task in tasks]
@@ -172,7 +174,7 @@ def _on_cluster(
             while futures:
                 yield futures.pop().result()
         except KilledWorker as error:
-            raise DredesError(f"a task kept killing Dask workers: {error}") from None
+            raise Failure(f"a task kept killing Dask workers: {error}") from None
 
 
 def _call_on_cluster(call: Callable[[], Result]) -> Result:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.errors import Failure
 from dredes_analysis.store.files import checksum
 from dredes_analysis.store.layout import Cell, batch_names
 from dredes_analysis.store.schema import COLUMNS
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MANIFEST_KEY = "dredes.checksums"
 
 
-class DamagedFile(DredesError):
+class DamagedFile(Failure):
     def __init__(self, path: Path, fault: str) -> None:
         super().__init__(path, fault)
         self.path, self.fault = path, fault
@@ -33,7 +33,7 @@ class DamagedFile(DredesError):
         )
 
 
-class BatchGone(DredesError):
+class BatchGone(Failure):
     """The batch was compacted or removed after it was listed."""
 
     def __str__(self) -> str:
@@ -123,8 +123,8 @@ def arrow_schema(table: str) -> "pa.Schema":
     return pa.schema({name: types[kind] for name, kind in COLUMNS[table].items()})
 
 
-def conflict(run_id: str) -> DredesError:
-    return DredesError(
+def conflict(run_id: str) -> Failure:
+    return Failure(
         f"two different runs are both called {run_id!r}: their studies share a name but not "
         "their data. Import one of them again under another study name"
     )

@@ -6,7 +6,7 @@ repeated only if the file changes, and a read-only archive is as fast as any oth
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,34 +18,32 @@ ABSENT = "absent"
 BYTES_WORTH_THREADS = 100e6
 
 
-def checked_files(batches: Sequence[Batch], table: str) -> dict[Batch, str]:
-    """The path of each batch's file of a table, if it has one. A damaged file is refused."""
+def checked_files(batches: Sequence[Batch], table: str) -> dict[str, Batch]:
+    """By path, the batches that have a file of a table. A damaged file is refused."""
     if not batches:
         return {}
     root = batches[0].root
-    memory = user_cache() / "checked" / f"{checksum(os.fsencode(root))}-{table}.json"
+    by_path = {f"{root}/{table}/{b.cell.folder}/{b.name}.parquet": b for b in batches}
+    paths = passing(root, table, by_path, lambda p: by_path[p].checked_bytes(table) is not None)
+    return {path: by_path[path] for path in paths}
+
+
+def passing(
+    root: Path, subject: str, paths: Collection[str], check: Callable[[str], bool]
+) -> list[str]:
+    """The paths that pass `check`, which raises for damage and is False for a rightly absent file."""
+    memory = user_cache() / "checked" / f"{checksum(os.fsencode(root))}-{subject}.json"
     passed = _recall(memory)
-    paths = {batch: f"{root}/{table}/{batch.cell.folder}/{batch.name}.parquet" for batch in batches}
     # Stamped before reading, so that a change during the check shows as a change next time.
-    stamps = {batch: _stamp(path) for batch, path in paths.items()}
-    if due := [batch for batch in batches if passed.get(batch.name) != stamps[batch]]:
-        size = sum(int(stamps[batch].split()[0]) for batch in due if stamps[batch] != ABSENT)
+    stamps = {path: _stamp(path) for path in paths}
+    if due := [path for path in paths if passed.get(path) != stamps[path]]:
+        size = sum(int(stamps[path].split()[0]) for path in due if stamps[path] != ABSENT)
         with workers(jobs=None if size > BYTES_WORTH_THREADS else 1):
-            found = list(
-                run_tasks(
-                    lambda batch: batch.checked_bytes(table) is not None,
-                    due,
-                    f"Checking {table} files",
-                    threads=True,
-                )
-            )
-        stamps |= {
-            batch: ABSENT for batch, has_rows in zip(due, found, strict=True) if not has_rows
-        }
-        passed |= {batch.name: stamps[batch] for batch in due}
+            found = list(run_tasks(check, due, f"Checking {subject} files", threads=True))
+        stamps |= {path: ABSENT for path, exists in zip(due, found, strict=True) if not exists}
         with suppress(CannotWrite):  # without a cache, files are just checked every time
-            write_atomically(memory, json.dumps(passed).encode())
-    return {batch: path for batch, path in paths.items() if stamps[batch] != ABSENT}
+            write_atomically(memory, json.dumps(passed | stamps).encode())
+    return [path for path in paths if stamps[path] != ABSENT]
 
 
 def _stamp(path: str) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.errors import Failure
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -55,7 +55,7 @@ def write_in_order(contents: Mapping[Path, bytes | memoryview]) -> None:
             leftover.unlink(missing_ok=True)
 
 
-class CannotWrite(DredesError):
+class CannotWrite(Failure):
     """The disk is full, or the folder is read-only."""
 
 
@@ -75,7 +75,9 @@ def locked(root: Path, subject: str) -> Iterator[None]:
         lock.release()
 
 
-def parquet_bytes(table: "pa.Table", metadata: Mapping[str, str] | None = None) -> memoryview:
+def parquet_bytes(
+    table: "pa.Table", metadata: Mapping[str, str] | None = None, rows_per_group: int = 131_072
+) -> memoryview:
     """A table as a Parquet file, encoded for series of floats."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -104,6 +106,6 @@ def parquet_bytes(table: "pa.Table", metadata: Mapping[str, str] | None = None) 
         write_batch_size=65_536,
         store_schema=False,
     ) as writer:
-        writer.write_table(table, row_group_size=131_072)
+        writer.write_table(table, row_group_size=rows_per_group)
         writer.add_key_value_metadata(dict(metadata or {}))
     return memoryview(sink.getvalue())

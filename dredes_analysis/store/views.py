@@ -14,6 +14,7 @@ import duckdb
 from dredes_analysis.store import layout
 from dredes_analysis.store.batches import Batch, BatchGone, batches_in, conflict
 from dredes_analysis.store.checked import checked_files
+from dredes_analysis.store.files import CHECKSUM_DIGITS
 from dredes_analysis.store.schema import COLUMNS, IDENTITY, PARTITIONS
 from dredes_analysis.store.studies import is_being_removed, read_study
 
@@ -61,11 +62,11 @@ def find_duplicates(batches: Sequence[Batch]) -> Mapping[str, set[str]]:
     per_cell = Counter(batch.cell for batch in batches)
     duplicates = defaultdict(set)
     if files := checked_files([batch for batch in batches if per_cell[batch.cell] > 1], "runs"):
-        with connect() as connection, noticing_removal(files):
+        with connect() as connection, noticing_removal(files.values()):
             repeated = connection.execute(f"""
                 WITH stored AS (
                     SELECT run_id, fingerprint, parse_filename(filename, true) AS batch
-                    FROM {_read_parquet(files.values())})
+                    FROM {_read_parquet(files)})
                 SELECT run_id, count(DISTINCT fingerprint), list(batch ORDER BY batch)
                 FROM stored
                 WHERE run_id IN (SELECT run_id FROM stored GROUP BY ALL HAVING count(*) > 1)
@@ -100,6 +101,12 @@ def view_sql(batches: Sequence[Batch], table: str) -> str:
             f'NULL::{types[n]} AS "{n}"' for n in dict.fromkeys([*IDENTITY, *types])
         )
         return f"SELECT {columns} WHERE false"
+    return select_sql(files)
+
+
+def select_sql(files: Mapping[str, Batch]) -> str:
+    """The selected runs' rows in files whose names begin with their batch's."""
+    batches = list(files.values())
     # DuckDB's own Hive reading would also take columns from folders above the archive, such as
     # seed=1. Filters on these expressions still skip files.
     partitions = ", ".join(
@@ -110,14 +117,14 @@ def view_sql(batches: Sequence[Batch], table: str) -> str:
     for column, values in (("instance", batches[0].instances), ("run", batches[0].runs)):
         if values is not None:
             conditions.append(f"{column} IN ({', '.join(f'{value:d}' for value in values)})")
-    if copies := [f"{batch.name} {run_id}" for batch in files for run_id in batch.duplicates]:
+    if copies := [f"{batch.name} {run_id}" for batch in batches for run_id in batch.duplicates]:
         conditions.append(
-            "parse_filename(filename, true) || ' ' || run_id "
+            f"parse_filename(filename)[:{CHECKSUM_DIGITS}] || ' ' || run_id "
             f"NOT IN (SELECT unnest({_text_list(copies)}))"
         )
     return (
         f"SELECT run_id, {partitions}, * EXCLUDE (run_id, filename) "
-        f"FROM {_read_parquet(files.values())} WHERE {' AND '.join(conditions)}"
+        f"FROM {_read_parquet(files)} WHERE {' AND '.join(conditions)}"
     )
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,8 +27,10 @@ from dredes_analysis.store.studies import is_being_removed, study_folder
 Details = Mapping[str, pa.Table]
 
 
-def write_runs(root: str | Path, cell: Cell, runs: pa.Table, details: Details) -> int:
-    """Store numbered runs as one batch, less those that the cell has. Returns how many were new.
+def write_runs(
+    root: str | Path, cell: Cell, runs: pa.Table, details: Details, positions: Iterable[int]
+) -> int:
+    """Store the runs at `positions` as a batch, less those that the cell has. Returns how many.
 
     `runs` has `instance`, `run`, `fingerprint` and any other columns of its table. The tables in
     `details` have `position`, the row in `runs`, in place of the identity columns. Columns that
@@ -37,8 +39,9 @@ def write_runs(root: str | Path, cell: Cell, runs: pa.Table, details: Details) -
     root = Path(root)
     with writing(root, cell):
         present = stored_runs(root, cell)
-        new = []
-        for position, (key, fingerprint) in enumerate(_fingerprints(runs)):
+        new, labels = [], list(_fingerprints(runs))
+        for position in positions:
+            key, fingerprint = labels[position]
             if key not in present:
                 new.append(position)
             elif present[key] != fingerprint:
@@ -48,7 +51,7 @@ def write_runs(root: str | Path, cell: Cell, runs: pa.Table, details: Details) -
 
 
 def append_runs(root: str | Path, cell: Cell, runs: pa.Table, details: Details) -> int:
-    """Like `write_runs`, for runs that have no `run` number yet.
+    """Like `write_runs`, for all of `runs`, which have no `run` number yet.
 
     A run whose fingerprint the cell has is skipped. The others get their instance's lowest free
     numbers, so importing again after a repair gives a run its old number back.

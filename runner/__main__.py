@@ -1,0 +1,94 @@
+"""`python -m runner STUDY`"""
+
+import re
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dredes_analysis import parallel
+from dredes_analysis.command_line import ArchiveFolder, Jobs, Scheduler, new_app, run_app
+from dredes_analysis.errors import DredesError
+
+app = new_app()
+
+
+def _override(text: str) -> object:
+    return typer.Option(help=text, rich_help_panel="Overrides", show_default=False)
+
+
+@app.command()
+def run_study(
+    study: Annotated[str, typer.Argument(help="quick, variants, reduction, probe, or a TOML file")],
+    archive: ArchiveFolder = Path("archive"),
+    report: Annotated[bool, typer.Option("--report", help="Then write report.html.")] = False,
+    jobs: Jobs = None,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Do share I of N, from 0.")] = "0/1",
+    scheduler: Scheduler = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what is needed.")] = False,
+    name: Annotated[str | None, _override("The study's name in the archive.")] = None,
+    algorithms: Annotated[str | None, _override("As in standard,rf+guide")] = None,
+    functions: Annotated[str | None, _override("As in 1-5,8")] = None,
+    dimensions: Annotated[str | None, _override("As in 5,10")] = None,
+    instances: Annotated[str | None, _override("As in 1-3")] = None,
+    runs: Annotated[int | None, _override("Runs on each instance.")] = None,
+    generations: Annotated[int | None, _override("Generations a run.")] = None,
+    budget_per_dim: Annotated[int | None, _override("Evaluations a run, per dimension.")] = None,
+    seed: Annotated[int | None, _override("The study's seed.")] = None,
+    vectors: Annotated[
+        bool, typer.Option("--vectors", help="Keep mean, v, ps, pc.", rich_help_panel="Overrides")
+    ] = False,
+) -> None:
+    """Run a CMA-ES study into an archive. Running it again does only what is missing."""
+    from rich.filesize import decimal
+
+    from runner.study import load_study
+
+    settings = load_study(
+        study,
+        name=name,
+        algorithms=algorithms,
+        functions=functions,
+        dimensions=dimensions,
+        instances=instances,
+        runs=runs,
+        generations=generations,
+        budget_per_dim=budget_per_dim,
+        seed=seed,
+        vectors=vectors or None,
+    )
+    from runner.execution import execute, missing_jobs
+
+    root, started = archive.expanduser().resolve(), time.perf_counter()
+    with parallel.workers(jobs, scheduler):
+        missing = missing_jobs(settings, root, _parse_shard(shard))
+        count = sum(len(job.runs) for job in missing)
+        if dry_run:
+            at_most = "at most " if settings.tolerance or settings.target is not None else ""
+            rows, disk = sum(job.rows for job in missing), sum(job.disk_bytes for job in missing)
+            print(
+                f"{settings.name}: {count:,} of {settings.run_count:,} runs to do, "
+                f"{at_most}{rows:,} rows, up to {decimal(disk)} of disk"
+            )
+            return
+        execute(settings, root, missing)
+        print(
+            f"{settings.name}: made {count:,} of its {settings.run_count:,} runs in "
+            f"{time.perf_counter() - started:.1f} s; the archive is {root}",
+            flush=True,
+        )
+        if report:
+            import dredes_analysis as da
+
+            print(da.report(da.Archive(root).select(study=settings.name)))
+
+
+def _parse_shard(text: str) -> tuple[int, int]:
+    if match := re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text):
+        return int(match[1]), int(match[2])
+    raise DredesError(f"cannot read the shard {text!r}; expected I/N, as in 0/4")
+
+
+if __name__ == "__main__":
+    run_app(app, "python -m runner")

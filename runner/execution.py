@@ -1,0 +1,60 @@
+"""Running a study: plan what is missing, optimise it in batches, store each batch."""
+
+from functools import partial
+from pathlib import Path
+
+from dredes_analysis import parallel, store
+from dredes_analysis.archive import Archive
+from dredes_analysis.errors import DredesError
+from dredes_analysis.store.studies import check_settings
+from runner.planning import Job, plan, require_disk_space
+from runner.study import Study, load_study
+
+
+def run(
+    study: Study | str | Path, archive: str | Path = "archive", *, shard: tuple[int, int] = (0, 1)
+) -> Archive:
+    """Make the runs of a study that the archive lacks, and return the archive.
+
+    >>> with da.workers(jobs=4):
+    ...     archive = runner.run("quick", "archive")
+    """
+    study = study if isinstance(study, Study) else load_study(study)
+    root = Path(archive).expanduser().resolve()
+    execute(study, root, missing_jobs(study, root, shard))
+    return Archive(root)
+
+
+def missing_jobs(study: Study, root: Path, shard: tuple[int, int]) -> list[Job]:
+    """What is left to do. This changes nothing."""
+    check_settings(root, study.name, study.settings())
+    return plan(study, root, shard, parallel.job_count())
+
+
+def execute(study: Study, root: Path, jobs: list[Job]) -> None:
+    require_disk_space(jobs, root)
+    store.register_study(root, study.name, study.settings())
+    if not jobs:
+        return
+    from runner.batch import compile_kernels
+
+    with parallel.status("Compiling (once for each installation)"):  # here, not in every worker
+        compile_kernels()
+    weights = [job.rows * job.cell.dimension for job in jobs]
+    outcomes = parallel.run_tasks(partial(_run_job, root), jobs, study.name, weights=weights)
+    if failures := [failure for outcome in outcomes for failure in outcome]:
+        raise DredesError(
+            f"{failures[0]}. {len(failures):,} run(s) failed and all others are stored; "
+            "mend the cause and run the study again to make the missing ones"
+        )
+
+
+def _run_job(root: Path, job: Job) -> list[str]:
+    """Returns why any run failed."""
+    from runner.batch import RunningBatch, compile_kernels
+
+    compile_kernels()
+    batch = RunningBatch(job)
+    batch.optimise()
+    store.write_runs(root, job.cell, *batch.tables(), batch.finished)
+    return batch.failures

@@ -1,0 +1,110 @@
+"""Dividing the runs that an archive lacks into batches."""
+
+import hashlib
+import json
+import shutil
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from rich.filesize import decimal
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.store.layout import Cell
+from dredes_analysis.store.schema import ROWS_PER_BATCH
+from dredes_analysis.store.writing import stored_runs
+from runner.algorithm import Algorithm
+from runner.study import Study
+
+MOST_RUNS_PER_BATCH = 1_000
+# A user's objective may take minutes a generation, and an interruption loses the open batches.
+MOST_RUNS_PER_OWN_BATCH = 8
+BYTES_PER_BATCH = 150e6
+MOST_BYTES_PER_RUN = 4e9
+# On disk, with the share of progress and runs; rounded up from the built-in studies.
+DISK_PER_ROW, DISK_PER_RUN, DISK_PER_BATCH = 80, 1_000, 16_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """Runs of one cell that are stepped together and stored together."""
+
+    study: Study
+    algorithm: Algorithm
+    cell: Cell
+    runs: np.ndarray  # rows of (instance, run), in order
+
+    @property
+    def rows(self) -> int:
+        """At most: a run may stop early."""
+        return len(self.runs) * self.study.length(self.algorithm, self.cell.dimension)[0]
+
+    @property
+    def disk_bytes(self) -> int:
+        vectors = 4 * 8 * self.cell.dimension * self.study.vectors
+        return self.rows * (DISK_PER_ROW + vectors) + len(self.runs) * DISK_PER_RUN + DISK_PER_BATCH
+
+    def seeds(self) -> list[int]:
+        """63 bits for each run, from the study's seed and the run's identity alone."""
+        seeds = []
+        for instance, run in self.runs.tolist():
+            identity = json.dumps([self.study.seed, *self.cell[1:], instance, run])
+            seeds.append(int.from_bytes(hashlib.sha256(identity.encode()).digest()[:8]) >> 1)
+        return seeds
+
+
+def plan(study: Study, root: Path, shard: tuple[int, int], workers: int) -> list[Job]:
+    """The missing runs of a shard. Which runs a shard owns depends on the study and N alone."""
+    index, shards = shard
+    if not 0 <= index < shards:
+        raise DredesError(f"there is no shard {index}/{shards}: shards count from 0 to N-1")
+    numbers = np.meshgrid(study.instances, np.arange(1, study.runs + 1), indexing="ij")
+    runs = np.stack(numbers, axis=-1).reshape(-1, 2)
+    grid = list(product(study.resolved_algorithms(), study.dimensions, study.function_ids))
+    jobs, turn = [], 0
+    for algorithm, dimension, function in grid:
+        cell = Cell(study.name, algorithm.label, dimension, function)
+        pieces = max(
+            -(-len(runs) // _batch_size(study, algorithm, dimension)), -(-shards // len(grid))
+        )
+        owned = np.array_split(runs, min(pieces, len(runs)))
+        owned, turn = owned[(index - turn) % shards :: shards], turn + len(owned)
+        stored = stored_runs(root, cell) if owned else {}
+        for piece in owned:
+            missing = (
+                piece[[tuple(key) not in stored for key in piece.tolist()]] if stored else piece
+            )
+            if len(missing):
+                jobs.append(Job(study, algorithm, cell, missing))
+    return [part for job in jobs for part in _split(job, workers // len(jobs))]
+
+
+def require_disk_space(jobs: list[Job], root: Path) -> None:
+    needed = sum(job.disk_bytes for job in jobs)
+    free = shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
+    if needed > free:
+        raise DredesError(
+            f"the study needs up to {decimal(needed)} of disk, but {root} has {decimal(free)} "
+            "free; make room, choose another archive, or run fewer or shorter runs"
+        )
+
+
+def _batch_size(study: Study, algorithm: Algorithm, d: int) -> int:
+    generations, _ = study.length(algorithm, d)
+    journal = generations * (30 + 8 * d * study.vectors)  # with its copy on the way to Parquet
+    state = 3 * d * d + (5 + algorithm.history) * algorithm.offspring(d) * d
+    if (size := 8 * (journal + state)) > MOST_BYTES_PER_RUN:
+        raise DredesError(
+            f"one run of {generations:,} generations in dimension {d} needs {decimal(size)} of "
+            f"memory, above the limit of {decimal(int(MOST_BYTES_PER_RUN))}; shorten it"
+            + (" or leave out the vectors" if study.vectors else "")
+        )
+    most = MOST_RUNS_PER_OWN_BATCH if study.problems else MOST_RUNS_PER_BATCH
+    return max(1, min(most, ROWS_PER_BATCH // generations, int(BYTES_PER_BATCH // size)))
+
+
+def _split(job: Job, parts: int) -> list[Job]:
+    """Give idle workers something to do, with at least two runs a file."""
+    parts = max(1, min(parts, len(job.runs) // 2))
+    return [replace(job, runs=runs) for runs in np.array_split(job.runs, parts)]

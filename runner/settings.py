@@ -1,0 +1,107 @@
+"""What studies, algorithms and problems share: forgiving input, and errors that name the cause."""
+
+import re
+import runpy
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+from dredes_analysis.errors import DredesError, did_you_mean
+
+MOST_NUMBERS = 100_000
+
+
+class Settings(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def __init__(self, /, **given: Any) -> None:
+        given = tidy_keys(given)
+        known = type(self).model_fields
+        for key in given.keys() - known:
+            raise DredesError(f"unknown setting {key!r}{did_you_mean(key, known)}")
+        try:
+            super().__init__(**given)
+        except pydantic.ValidationError as error:
+            raise DredesError(_describe(error.errors()[0])) from None
+
+
+def tidy_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    """`Budget-per-dim` means `budget_per_dim`."""
+    tidy = {re.sub(r"[-\s]", "_", key.strip().lower()): value for key, value in given.items()}
+    if len(tidy) < len(given):
+        raise DredesError(f"a setting is given twice among {', '.join(given)}")
+    return tidy
+
+
+def _describe(fault: Any) -> str:
+    setting = next((part for part in fault["loc"] if isinstance(part, str)), None)
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        message = "this setting is required"
+    else:
+        message = f"{fault['msg'].lower()}, not {fault['input']!r}"
+    return f"{setting}: {message}" if setting else message
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"expected a number, not {str(value).lower()}")
+    return value
+
+
+def _numbers(value: Any) -> tuple[int, ...]:
+    """Whole numbers from 3, "1-5,8", "f1, f2", [1, "4-6"] or a range."""
+    if isinstance(value, range) and len(value) > MOST_NUMBERS:
+        raise ValueError(f"the limit is {MOST_NUMBERS:,} values")
+    items = [value] if isinstance(value, str) or not hasattr(value, "__iter__") else value
+    numbers: set[int] = set()
+    for part in re.split(r"[,;]", ",".join(map(str, items))):
+        if not part.strip():
+            continue
+        match = re.fullmatch(r"\s*f?(\d{1,18})\s*(?:[-–]\s*f?(\d{1,18})\s*)?", part, re.IGNORECASE)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise ValueError(f"cannot read {part.strip()!r}; give numbers and ranges, as in 1-5,8")
+        span = range(int(match[1]), int(match[2] or match[1]) + 1)
+        if len(span) + len(numbers) > MOST_NUMBERS:
+            raise ValueError(f"the limit is {MOST_NUMBERS:,} values")
+        numbers.update(span)
+    if not numbers:
+        raise ValueError("give at least one number")
+    return tuple(sorted(numbers))
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
+Real = Annotated[float, BeforeValidator(_not_a_flag)]
+Numbers = Annotated[tuple[int, ...], BeforeValidator(_numbers)]
+AnyCase = BeforeValidator(_lower)
+Code = Callable[..., Any] | str
+
+
+def load_code(code: Code) -> Callable[..., Any]:
+    """A user's function, given as itself or as "file.py:name"."""
+    if callable(code):
+        return code
+    file, _, name = code.rpartition(":")
+    if not Path(file).is_file():
+        raise DredesError(f"cannot find the file of {code!r}; expected 'file.py:function'")
+    functions = _functions_in(file, Path(file).stat().st_mtime_ns)
+    if name not in functions:
+        raise DredesError(f"{file} has no function {name!r}{did_you_mean(name, functions)}")
+    return functions[name]
+
+
+@cache
+def _functions_in(file: str, _modified: int) -> dict[str, Callable[..., Any]]:
+    try:
+        return {name: value for name, value in runpy.run_path(file).items() if callable(value)}
+    except Exception as error:
+        raise DredesError(f"loading {file} raised {type(error).__name__}: {error}") from error
