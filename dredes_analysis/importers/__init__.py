@@ -1,0 +1,5 @@
+"""Reading other tools' files into an archive. Start with importing.py."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,188 @@
+"""The cells of a CSV or Parquet file, as people and spreadsheets save them."""
+
+import csv
+import io
+import itertools
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.importers.casting import to_floats
+from dredes_analysis.importers.columns import KEYS, column_names, holds_runs
+from dredes_analysis.importers.files import File
+
+DELIMITERS = ",;\t| "
+LINES_BEFORE_HEADER = 100
+MOST_PARQUET_CELLS = 200_000_000
+
+_MISSING = pa.array(["", "na", "n/a", "#n/a", "null", "none", "-"])
+_NUMBER = r"(?i)^[-+]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf|infinity|nan)$"
+_THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+_COMMA_DECIMAL = r"(?i)^[-+]?\d*,\d+(e[-+]?\d+)?$"
+
+
+@dataclass
+class Cells:
+    """Named columns. A CSV file's are text, with NULL for a blank cell."""
+
+    file: File
+    columns: dict[str, pa.Array]
+    lines: np.ndarray  # where each row is in the file
+
+    def fault(self, row: int, problem: str) -> DredesError:
+        return self.file.fault(int(self.lines[row]), problem)
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether most cells are numbers, so that a stray word among them is a fault."""
+        column = self.columns[name]
+        if not pa.types.is_string(column.type):
+            return pa.types.is_primitive(column.type) and not pa.types.is_temporal(column.type)
+        share = pc.mean(pc.match_substring_regex(_number_text(column), _NUMBER)).as_py()
+        return share is not None and share >= 0.5
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A column as floats, with NaN for a missing value."""
+
+        def fault(row: int, problem: str) -> DredesError:
+            hint = "write numbers without thousands separators or units"
+            return self.fault(row, f"in the column {name}, {problem}; {hint}")
+
+        column = self.columns[name]
+        if not pa.types.is_string(column.type):
+            if not self.is_numeric(name):
+                raise self.fault(0, f"the column {name} holds {column.type}, not numbers")
+            return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        column = _number_text(column)
+        if self._has_decimal_commas:
+            if (row := pc.index(pc.match_substring(column, "."), True).as_py()) >= 0:
+                raise fault(row, f"{column[row].as_py()!r} stands among decimal commas")
+            column = pc.replace_substring(column, ",", ".")
+        return to_floats(column, fault)
+
+    def flags(self, name: str) -> np.ndarray:
+        """A column of true and false, as ones and zeros."""
+        texts = pc.utf8_lower(self.columns[name].cast(pa.string()))
+        for number, words in (("1", "true|yes|t"), ("0", "false|no|f")):
+            texts = pc.replace_substring_regex(texts, f"^({words})$", number)
+        return to_floats(texts, lambda row, _: self.fault(row, f"{name} must be true or false"))
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        """Only a number such as 0,5 shows it: 1,234 may be a thousand and more."""
+        for name, column in self.columns.items():
+            if name not in KEYS and pa.types.is_string(column.type):
+                with_comma = column.filter(pc.match_substring(column, ","))
+                decimal = with_comma.filter(pc.match_substring_regex(with_comma, _COMMA_DECIMAL))
+                if (
+                    len(decimal)
+                    and not pc.all(pc.match_substring_regex(decimal, _THOUSANDS)).as_py()
+                ):
+                    return True
+        return False
+
+
+def csv_cells(file: File) -> Cells | None:
+    """None if no line near the top is the header of a table of runs."""
+    data = file.read()
+    try:
+        text = io.StringIO(data.decode("utf-8-sig"), newline=None)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise file.fault(line, 'the text is not UTF-8; save the file as "CSV UTF-8"') from None
+    for number, line in enumerate(itertools.islice(text, LINES_BEFORE_HEADER), 1):
+        for delimiter in DELIMITERS:
+            headings = _headings(line, delimiter)
+            if holds_runs(names := column_names(headings)):
+                body = re.sub(r"(?m)^(?:#.*|[ \t]+)$", "", text.read())
+                return _parse(file, number, headings, names, delimiter, body)
+    return None
+
+
+def parquet_cells(file: File) -> Cells | None:
+    """None if the file lacks the columns of a table of runs."""
+    try:
+        parquet = pq.ParquetFile(pa.BufferReader(file.read()), page_checksum_verification=True)
+        names = column_names(parquet.schema_arrow.names)
+        if not holds_runs(names):
+            return None
+        if parquet.metadata.num_rows * len(names) > MOST_PARQUET_CELLS:
+            raise DredesError(
+                f"{file.name} has more than {MOST_PARQUET_CELLS:,} cells, the limit for one "
+                "file; split it between runs"
+            )
+        table = parquet.read()
+    except (pa.ArrowException, OSError) as error:
+        raise DredesError(f"{file.name} is damaged, cut short or not Parquet: {error}") from None
+    columns = [_plain(column.combine_chunks()) for column in table.columns]
+    return Cells(file, _by_name(file, 1, names, columns), np.arange(len(table)) + 1)
+
+
+def _headings(line: str, delimiter: str) -> list[str]:
+    try:
+        headings = next(csv.reader([line.strip("\n")], delimiter=delimiter), [])
+    except csv.Error:
+        return []
+    # A title is a row of words too, so spaces only separate plain names.
+    return headings if delimiter != " " or re.fullmatch(r"[#\w ]+\n", line) else []
+
+
+def _parse(
+    file: File, header_line: int, headings: list[str], names: list[str], delimiter: str, body: str
+) -> Cells:
+    ragged = []
+
+    def refuse(row: pa.csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "error"
+
+    positions = [str(position) for position in range(len(names))]
+    try:
+        table = pa.csv.read_csv(
+            pa.BufferReader(f"\n{body}".encode()),  # this empty row stands for the header
+            pa.csv.ReadOptions(column_names=positions, use_threads=False, block_size=1 << 24),
+            pa.csv.ParseOptions(delimiter, ignore_empty_lines=False, invalid_row_handler=refuse),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string())),
+        )
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise file.fault(header_line, f"the rows below cannot be read ({error})") from None
+        found, line = ragged[0].actual_columns, header_line + ragged[0].number - 1
+        raise file.fault(line, f"the header has {len(names)} columns, this row {found}") from None
+    columns = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
+    is_blank = np.all([pc.equal(column, "") for column in columns], axis=0)
+    is_header = np.all([pc.equal(c, h.strip()) for c, h in zip(columns, headings, strict=True)], 0)
+    rows = np.flatnonzero(~is_blank & ~is_header)
+    columns = [pc.if_else(pc.equal(column, ""), None, column).take(rows) for column in columns]
+    return Cells(file, _by_name(file, header_line, names, columns), rows + header_line)
+
+
+def _by_name(
+    file: File, line: int, names: list[str], columns: list[pa.Array]
+) -> dict[str, pa.Array]:
+    """Without the columns that have no heading, such as the index that pandas saves."""
+    by_name = {}
+    for name, column in zip(names, columns, strict=True):
+        if name in by_name:
+            raise file.fault(line, f"two columns are called {name}")
+        if name and not re.fullmatch(r"(unnamed|index_level)_\d+", name):
+            by_name[name] = column
+    return by_name
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    as_text = (pa.types.is_large_string, pa.types.is_string_view, pa.types.is_decimal)
+    return column.cast(pa.string()) if any(test(column.type) for test in as_text) else column
+
+
+def _number_text(column: pa.Array) -> pa.Array:
+    column = pc.if_else(pc.is_in(pc.ascii_lower(column), _MISSING), None, column)
+    return pc.replace_substring(column, "−", "-")

@@ -1,0 +1,192 @@
+"""`import_runs`: find the files, read and check them all, and only then write."""
+
+import math
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.importers.files import PACKED, File, Listing
+from dredes_analysis.importers.indexes import DATA_SUFFIXES
+from dredes_analysis.importers.info_runs import read_info
+from dredes_analysis.importers.ioh_json import read_ioh_json
+from dredes_analysis.importers.labels import Assumed, Labels, recognise, whole_number
+from dredes_analysis.importers.placing import choose_studies, held_runs
+from dredes_analysis.importers.pycma import read_pycma
+from dredes_analysis.importers.reading import Reading
+from dredes_analysis.importers.result import Imported, ImportResult, Skipped, describe_skipped
+from dredes_analysis.importers.runs import Run
+from dredes_analysis.importers.saving import Filing, file_under, save
+from dredes_analysis.importers.table import read_csv, read_parquet
+from dredes_analysis.parallel import run_tasks, status
+from dredes_analysis.store import layout
+from dredes_analysis.store.layout import Cell
+
+# By the end of a file's name. A reader adds the runs that it finds, or skips the file.
+READERS: dict[str, Callable[[Reading], None]] = {
+    ".json": read_ioh_json,
+    ".info": read_info,
+    "fit.dat": read_pycma,
+    ".csv": read_csv,
+    ".tsv": read_csv,
+    ".parquet": read_parquet,
+}
+FORMATS = (
+    "IOHprofiler's .json or .info with their .dat files, COCO's .info with its .dat files, "
+    "pycma's fit.dat, and .csv, .tsv or .parquet with a row for each generation"
+)
+
+
+def import_runs(
+    path: str | Path,
+    archive: str | Path = "archive",
+    study: str | None = None,
+    *,
+    algorithm: str | None = None,
+    suite: str | None = None,
+    function: int | str | None = None,
+    dimension: int | None = None,
+    f_opt: float | None = None,
+    maximize: bool | None = None,
+) -> ImportResult:
+    """Add the runs in a folder, a packed file or a single file to an archive.
+
+    It reads IOHprofiler, COCO, pycma, CSV and Parquet. The study is named after `path` unless
+    given. `algorithm` and `suite` replace the names in the files; the other options state what
+    the files do not. A malformed file stops the import before anything is written.
+
+    >>> print(da.import_runs("exdata/", "archive"))
+    >>> da.import_runs("outcmaes/", "archive", "tuning", function="rosenbrock", f_opt=0)
+    """
+    path, root = Path(path).expanduser(), Path(archive).expanduser()
+    name = _default_name(path) if study is None else study
+    layout.encode(name)
+    if f_opt is not None and not math.isfinite(f_opt):
+        raise DredesError(f"f_opt must be a finite number, not {f_opt}")
+    if dimension is not None:
+        dimension = whole_number(dimension, "dimension")
+    readings, skipped = _read_all(path, Assumed(function, dimension, f_opt, maximize))
+    found = [run for reading in readings for run in reading.runs]
+    if not found:
+        reasons = "".join(f"\n{line}" for line in describe_skipped(skipped))
+        raise DredesError(f"found no runs in {path}. dredes reads {FORMATS}.{reasons}")
+    notes = [note for reading in readings for note in reading.notes] + _pooling_notes(readings)
+    runs = _without_copies(found)
+    notes += _relabel(runs, algorithm, suite, name)
+
+    studies = choose_studies(root, name, {run.labels.suite for run in runs})
+    if set(studies.values()) != {name}:
+        where = ", ".join(f"{suite} is in {study!r}" for suite, study in studies.items())
+        notes.append(f"A study holds one suite, so {where}")
+    held = held_runs(root, None if study is None else studies.values())
+    already_there = Counter(held[run.fingerprint] for run in runs if run.fingerprint in held)
+    new = defaultdict(list)
+    for run in runs:
+        if run.fingerprint not in held:
+            new[studies[run.labels.suite]].append(run)
+    filings = {key: file_under(root, key, (run.labels for run in new[key])) for key in new}
+
+    imported = []
+    for key, filing in filings.items():
+        added = save(root, key, filing, new[key])
+        imported += _account(filing, added)
+        notes += _renumbering_notes(filing)
+        already_there[key] += len(new[key]) - sum(added.values())  # by another writer, just now
+    copies = len(found) - len(runs)
+    return ImportResult(
+        tuple(imported), dict(+already_there), copies, skipped, tuple(dict.fromkeys(notes))
+    )
+
+
+def _default_name(path: Path) -> str:
+    name = path.resolve().name
+    if not path.is_dir():
+        ending = next((end for end in PACKED if name.lower().endswith(end)), path.suffix)
+        name = name[: len(name) - len(ending)]
+    return name or "imported"
+
+
+def _read_all(path: Path, assumed: Assumed) -> tuple[list[Reading], tuple[Skipped, ...]]:
+    with tempfile.TemporaryDirectory(prefix="dredes-") as scratch:
+        with status("Finding files"):
+            listing = Listing(path, (*READERS, *DATA_SUFFIXES), Path(scratch))
+        files = [file for file in listing.files if file.name.lower().endswith(tuple(READERS))]
+        readings = list(run_tasks(partial(_read, assumed), files, "Reading files", threads=True))
+    used = {file.path for file in files}.union(*(reading.companions for reading in readings))
+    skipped = [skip for reading in readings for skip in reading.skipped]
+    reason = "no .json or .info index names it, so its function and algorithm are unknown"
+    skipped += [(file.name, reason) for file in listing.files if file.path not in used]
+    return readings, tuple(map(Skipped._make, skipped + listing.skipped))
+
+
+def _read(assumed: Assumed, file: File) -> Reading:
+    reading = Reading(file, assumed)
+    next(read for end, read in READERS.items() if file.name.lower().endswith(end))(reading)
+    return reading
+
+
+def _without_copies(runs: list[Run]) -> list[Run]:
+    first: dict[str, Run] = {}
+    for run in runs:
+        first.setdefault(run.fingerprint, run)
+    return list(first.values())
+
+
+def _relabel(runs: list[Run], algorithm: str | None, suite: str | None, study: str) -> list[str]:
+    """Apply the user's names. Returns a note if a function had to be given one."""
+    notes = []
+    final: dict[Labels, Labels] = {}
+    for labels in {run.labels for run in runs}:
+        new = labels._replace(algorithm=algorithm or labels.algorithm, suite=suite or labels.suite)
+        if new.function_id is None and new.function_name is None:
+            new = new._replace(function_name=study)
+            notes = [f"Runs that name no function count as runs on {study!r}; --function names it"]
+        final[labels] = recognise(new)
+    for run in runs:
+        run.labels = final[run.labels]
+    return notes
+
+
+def _pooling_notes(readings: list[Reading]) -> list[str]:
+    configurations = set().union(*(reading.configurations for reading in readings))
+    return [
+        f"{count} different descriptions share the algorithm name {name!r}, and count as one "
+        "algorithm; to tell them apart, import each folder with its own --algorithm"
+        for name, count in sorted(Counter(name for name, _ in configurations).items())
+        if count > 1
+    ]
+
+
+def _renumbering_notes(filing: Filing) -> list[str]:
+    return [
+        f"Function {labels.function_id} of {cell.study!r} is another function or has the other "
+        f"direction, so {labels.function_name or 'the new one'} is function {cell.function_id}"
+        for labels, cell in filing.cells.items()
+        if labels.function_id not in (None, cell.function_id)
+    ]
+
+
+def _account(filing: Filing, added: dict[Cell, int]) -> list[Imported]:
+    names = {
+        cell: f"{cell.function_id} ({labels.function_name})"
+        if labels.function_id != cell.function_id and labels.function_name
+        else str(cell.function_id)
+        for labels, cell in filing.cells.items()
+    }
+    by_algorithm = defaultdict(list)
+    for cell in sorted(added, key=lambda cell: (cell.algorithm, cell.function_id)):
+        if added[cell]:
+            by_algorithm[cell.algorithm].append(cell)
+    return [
+        Imported(
+            cells[0].study,
+            filing.settings["suite"],
+            algorithm,
+            sum(added[cell] for cell in cells),
+            tuple(dict.fromkeys(names[cell] for cell in cells)),
+            tuple(sorted({cell.dimension for cell in cells})),
+        )
+        for algorithm, cells in by_algorithm.items()
+    ]

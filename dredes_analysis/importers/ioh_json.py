@@ -1,0 +1,136 @@
+"""IOHprofiler's format since 0.3.3: a JSON index for each function, and `.dat` files."""
+
+import json
+import math
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.importers import ioh_logs
+from dredes_analysis.importers.files import File
+from dredes_analysis.importers.indexes import Entry, data_file, pair_runs, require_whole_last_run
+from dredes_analysis.importers.labels import UNNAMED, Labels, id_and_name, recognise, whole_number
+from dredes_analysis.importers.logs import Log
+from dredes_analysis.importers.reading import Reading
+from dredes_analysis.importers.runs import Run, distance, final_values, progress_of
+
+# The data files print ten decimals. The index prints all digits.
+ROUNDING = 1e-10
+
+_NOT_FINITE = re.compile(r"(?<=[ \[])(-?)(nan|inf)(?:\(ind\))?(?=[,\]}])")
+_ALGORITHM = re.compile(r'"algorithm": \{"name": "(.*?)", "info": "(.*?)"\},\s*\n', re.DOTALL)
+
+
+class Scenario(NamedTuple):
+    labels: Labels
+    entries: list[Entry]
+
+
+def read_ioh_json(reading: Reading) -> None:
+    file = reading.file
+    text = file.text()
+    is_index = '"function_id"' in text and '"scenarios"' in text
+    if not is_index and not file.path.name.startswith("IOHprofiler_"):
+        return reading.skip("not an IOHprofiler index")
+    index = _load(file, text)
+    try:
+        scenarios = _scenarios(reading, index)
+    except KeyError as error:
+        raise DredesError(f"{file.name} lacks the key {error} of an IOHprofiler index") from None
+    except (TypeError, ValueError, AttributeError) as error:
+        raise DredesError(f"{file.name} is not a valid IOHprofiler index: {error}") from None
+    if not scenarios:
+        reading.skip("it lists no runs")
+    for path, scenario in scenarios.items():
+        if data := data_file(reading, path):
+            _read_data(reading, Log(data, ioh_logs.HEADER), scenario)
+
+
+def _load(file: File, text: str) -> Any:
+    try:
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError:
+            return json.loads(_as_json(text), strict=False)
+    except json.JSONDecodeError as error:
+        raise file.fault(error.lineno, f"the JSON is damaged or cut short ({error.msg})") from None
+    except RecursionError:
+        raise file.fault(1, "the JSON is nested too deeply for an index") from None
+
+
+def _as_json(text: str) -> str:
+    """ioh prints nan and inf as C++ does, and does not escape the text that it quotes."""
+    text = text.replace("\\", "\\\\")
+    text = _NOT_FINITE.sub(lambda m: "NaN" if m[2] == "nan" else f"{m[1]}Infinity", text)
+    if algorithm := _ALGORITHM.search(text):
+        for group in (2, 1):
+            start, end = algorithm.span(group)
+            text = text[:start] + algorithm[group].replace('"', '\\"') + text[end:]
+    return text
+
+
+def _scenarios(reading: Reading, index: dict[str, Any]) -> dict[str, Scenario]:
+    """The runs of each data file. ioh starts another scenario when a dimension comes up again."""
+    algorithm = str(index["algorithm"]["name"]).strip() or UNNAMED
+    configuration = index["algorithm"].get("info"), index.get("experiment_attributes")
+    reading.configurations.add((algorithm, str(configuration)))
+    function = id_and_name(index["function_id"], str(index.get("function_name") or "") or None)
+    maximize = index.get("maximization", bool(reading.assumed.maximize))
+    if not isinstance(maximize, bool):
+        raise ValueError(f"maximization must be true or false, not {maximize!r}")
+    scenarios: dict[str, Scenario] = {}
+    for scenario in index["scenarios"]:
+        dimension = whole_number(scenario["dimension"], "dimension")
+        labels = Labels(algorithm, str(index.get("suite", "")), *function, dimension, maximize)
+        entries = scenarios.setdefault(str(scenario["path"]), Scenario(recognise(labels), []))[1]
+        entries.extend(map(_entry, scenario["runs"]))
+    return scenarios
+
+
+def _entry(run: dict[str, Any]) -> Entry:
+    best = run.get("best") or {}
+    return Entry(
+        whole_number(run.get("instance", 1), "instance"),
+        whole_number(run["evals"], "evals"),
+        math.nan if best.get("y") is None else float(best["y"]),
+        whole_number(best.get("evals", 0), "evals"),
+        run,
+    )
+
+
+def _read_data(reading: Reading, log: Log, scenario: Scenario) -> None:
+    labels = scenario.labels
+    sections = log.sections()
+    counts, values = ioh_logs.read_columns(reading, log, sections)
+    log.require_equal_widths(sections)
+    f_opt = ioh_logs.optimum(reading, labels)
+    pairs = pair_runs(reading, scenario.entries, log, sections)
+    is_whole = []
+    for entry, section in pairs:
+        evaluations, seen = counts[section.rows], values[section.rows]
+        last = int(evaluations[-1])
+        # The logger closes every run with a row, but a lone run gives no proof of that.
+        is_whole.append(last >= ((entry.evaluations if len(pairs) > 1 else entry.best_at) or 0))
+        progress = progress_of(*_with_best(evaluations, seen, entry), labels.maximize, f_opt)
+        summary = final_values(progress) | {"f_opt": f_opt}
+        summary["evaluations"] = max(last, entry.evaluations or 0)
+        if entry.best is not None and abs(entry.best - summary["f_best"]) <= ROUNDING:
+            summary["f_best"] = entry.best
+            if f_opt is not None:
+                summary["precision"] = distance(entry.best, f_opt, labels.maximize)
+        fingerprint = reading.fingerprints.of((labels, entry.details), log.content(section.rows))
+        reading.runs.append(Run(labels, entry.instance, fingerprint, summary, progress))
+    require_whole_last_run(reading, log, is_whole)
+
+
+def _with_best(
+    evaluations: np.ndarray, values: np.ndarray, entry: Entry
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add the index's best value where the logger's triggers passed over it."""
+    if entry.best_at and entry.best is not None:
+        row = evaluations.searchsorted(entry.best_at)
+        if row < len(evaluations) and evaluations[row] != entry.best_at:
+            return np.insert(evaluations, row, entry.best_at), np.insert(values, row, entry.best)
+    return evaluations, values

@@ -1,0 +1,25 @@
+"""What a reader is given, and what it hands back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dredes_analysis.importers.files import File
+from dredes_analysis.importers.labels import Assumed
+from dredes_analysis.importers.runs import Fingerprints, Run
+
+
+@dataclass
+class Reading:
+    """The outcome of reading one file, with the data files that it refers to."""
+
+    file: File
+    assumed: Assumed
+    runs: list[Run] = field(default_factory=list)
+    skipped: list[tuple[str, str]] = field(default_factory=list)  # what, and why
+    notes: list[str] = field(default_factory=list)
+    companions: set[Path] = field(default_factory=set)
+    configurations: set[tuple[str, str]] = field(default_factory=set)  # algorithm, its settings
+    fingerprints: Fingerprints = field(default_factory=Fingerprints)
+
+    def skip(self, reason: str) -> None:
+        self.skipped.append((self.file.name, reason))

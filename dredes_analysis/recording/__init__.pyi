@@ -1,0 +1,2 @@
+from .recorder import Recorder as Recorder
+from .trace import Trace as Trace

@@ -1,0 +1,150 @@
+"""One run while it is being recorded."""
+
+import functools
+import math
+from array import array
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.importers.columns import RESERVED, VECTORS, plain_name
+from dredes_analysis.importers.runs import Columns
+from dredes_analysis.recording.adapters import series_of
+
+STANDARD_SERIES = ("sigma", "v_norm", "v_mean", "ps_norm", "ps_mean", "pc_norm", "pc_mean")
+
+
+class Trace:
+    """Collects a run's evaluations and generations. `Recorder.run` makes one."""
+
+    def __init__(self, maximize: bool) -> None:
+        self.evaluations = 0
+        self.generations = 0
+        self.stop_reason: str | None = None
+        self._sign = -1.0 if maximize else 1.0  # inside this class, lower is better
+        self._best = math.inf
+        self._improved_at, self._improved_to = array("q"), array("d")
+        self._series: dict[str, array[float]] = {}
+        self._is_watching = self._is_finished = False
+        self._start_generation()
+
+    def watch(self, objective: Callable[..., Any]) -> Callable[..., Any]:
+        """Wrap an objective, for an optimiser that calls it itself. It may return several values.
+
+        >>> differential_evolution(run.watch(f), bounds, callback=lambda *_: run.record())
+        """
+        self._is_watching = True
+
+        @functools.wraps(objective, updated=())
+        def watched(*arguments: Any, **keywords: Any) -> Any:
+            values = objective(*arguments, **keywords)
+            self._count(values)
+            return values
+
+        return watched
+
+    def record(
+        self, values: ArrayLike | None = None, optimizer: Any = None, **series: float
+    ) -> None:
+        """End a generation.
+
+        `values` are its objective values in the order of evaluation; leave them out if the
+        objective is watched. `optimizer` is a pycma, cmaes or modcma object after its update.
+        Each keyword adds a number to the series of that name.
+
+        >>> run.record(values, es, spread=np.std(values))
+        """
+        if values is not None and self._is_watching:
+            raise DredesError(
+                "this run watches its objective, so values given to record() would count twice; "
+                "call record(optimizer=...) without them"
+            )
+        row = {} if optimizer is None else series_of(optimizer)
+        row |= {name: self._checked(name, value) for name, value in series.items()}
+        if values is not None:
+            self._count(values)
+        size = self.evaluations - self._generation_start
+        if not size:
+            raise DredesError(
+                "record() found no new evaluations: pass the generation's values, or give the "
+                "optimiser run.watch(objective) and let it evaluate in this process"
+            )
+        row["evaluations"] = self.evaluations
+        row["f_generation"] = self._sign * self._generation_best
+        row["f_mean"] = self._generation_sum / size
+        row["f_best"] = self._sign * self._best
+        for name, value in row.items():
+            self._padded(name).append(value)
+        self.generations += 1
+        self._start_generation()
+
+    def finish(self) -> tuple[Columns, Columns]:
+        """The run's `progress` and `iterations`, without their precision."""
+        self._is_finished = True
+        if not self.evaluations:
+            raise DredesError(
+                "the run ended without an evaluation: call run.record(values) in each "
+                "generation, or give the optimiser run.watch(objective)"
+            )
+        progress = {
+            "evaluations": np.array(self._improved_at),
+            "f_best": self._sign * np.array(self._improved_to),
+        }
+        iterations = {name: np.frombuffer(self._padded(name)) for name in self._series}
+        if iterations:
+            iterations["generation"] = np.arange(1, self.generations + 1)
+        return progress, iterations
+
+    def _count(self, values: Any) -> None:
+        if self._is_finished:
+            raise DredesError("this run has ended; start another with recorder.run(...)")
+        try:
+            numbers = np.asarray(values, float)
+        except (TypeError, ValueError):
+            numbers = None
+        if numbers is None or numbers.squeeze().ndim > 1:
+            raise DredesError(f"expected one number for each evaluation, not {values!r:.80}")
+        for number in numbers.ravel().tolist():
+            self.evaluations += 1
+            self._generation_sum += number
+            value = self._sign * number
+            if value < self._generation_best:  # never true of NaN, which so ranks last
+                self._generation_best = value
+            if self._generation_best < self._best or self.evaluations == 1:
+                self._best = self._generation_best
+                self._improved_at.append(self.evaluations)
+                self._improved_to.append(self._best)
+
+    def _start_generation(self) -> None:
+        self._generation_start = self.evaluations
+        self._generation_best, self._generation_sum = math.inf, 0.0
+
+    def _padded(self, name: str) -> "array[float]":
+        """A series, with NaN for the generations that did not give it."""
+        series = self._series.setdefault(name, array("d"))
+        if len(series) < self.generations:
+            series.extend([math.nan] * (self.generations - len(series)))
+        return series
+
+    def _checked(self, name: str, value: Any) -> float:
+        if name not in self._series or name in RESERVED:
+            _check_name(name)
+        try:
+            return math.nan if value is None else float(value)
+        except (TypeError, ValueError):
+            raise DredesError(f"the series {name} takes one number, not {value!r:.80}") from None
+
+
+def _check_name(name: str) -> None:
+    if name in STANDARD_SERIES:
+        return
+    if name in RESERVED or name in VECTORS:
+        raise DredesError(f"{name} is a column of the archive; call the series my_{name}")
+    if name != plain_name(name):
+        raise DredesError(
+            f"a series is named in lower case with single underscores, not {name!r}; "
+            f"call it {plain_name(name) or 'series'!r}"
+        )
