@@ -1,0 +1,118 @@
+"""The work that one worker does for one batch of runs."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.features.series import SHORTEST, Series, read_series
+from dredes_analysis.features.sets import FeatureSet
+from dredes_analysis.store import feature_cache
+from dredes_analysis.store.batches import Batch
+from dredes_analysis.store.feature_cache import BatchFeatures
+from dredes_analysis.store.files import CannotWrite
+
+# Enough to spread the cost of a NumPy call, few enough for the processor's cache.
+VALUES_AT_ONCE = 2**17
+ROWS_AT_ONCE = 1024
+MOST_VALUES = 10**9
+
+
+def describe_runs(features: FeatureSet, length: int | None, batch: Batch) -> BatchFeatures:
+    """The features of a batch's selected runs, from the cache where it has them."""
+    if not features.cacheable:
+        return _compute(features, length, batch)
+    result = feature_cache.load(batch, features.name, length)
+    if result is None:
+        result = _compute(features, length, _whole(batch))
+        with suppress(CannotWrite):  # a read-only archive is analysed all the same
+            _save(features, length, batch, result)
+    return _selected(batch, result)
+
+
+def cache_runs(features: FeatureSet, length: int | None, batch: Batch) -> BatchFeatures:
+    """Make sure that the cache has a batch, and send back only which runs it describes."""
+    result = feature_cache.load(batch, features.name, length)
+    if result is None:
+        result = _compute(features, length, _whole(batch))
+        _save(features, length, batch, result)
+    return _selected(batch, replace(result, names=[], values=np.empty((0, len(result.runs)))))
+
+
+def describe_windows(features: FeatureSet, window: int, step: int, batch: Batch) -> BatchFeatures:
+    """The features of each window. The runs gain a third column, the window's last generation."""
+    series = read_series(batch, features.series, None, window)
+    counts = (series.lengths - window) // step + 1
+    offsets = step * (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts))
+    starts = series.starts.repeat(counts) + offsets
+    names, values = _of_spans(features, batch, series, starts, np.full(len(starts), window))
+    windows = np.column_stack([series.runs.repeat(counts, axis=0), offsets + window])
+    return BatchFeatures(names, values, windows, series.left_out)
+
+
+def refuse_if_too_many(rows: int, columns: int) -> None:
+    if rows * columns > MOST_VALUES:
+        raise DredesError(
+            f"{rows:,} rows of {columns:,} features are more than the {MOST_VALUES:,} values that "
+            "one frame may hold. Select fewer runs, features or windows, or store whole runs' "
+            "features with `cache_features` and query the `features` view"
+        )
+
+
+def check_same_columns(names: list[str], others: list[str]) -> None:
+    if names != others:
+        raise DredesError(
+            "a calculator must give the same features in the same order for every series, but "
+            f"only some have {sorted(set(names) ^ set(others))[:3] or 'this order'}"
+        )
+
+
+def _compute(features: FeatureSet, length: int | None, batch: Batch) -> BatchFeatures:
+    series = read_series(batch, features.series, length, length or SHORTEST)
+    names, values = _of_spans(features, batch, series, series.starts, series.lengths)
+    return BatchFeatures(names, values, series.runs, series.left_out)
+
+
+def _of_spans(
+    features: FeatureSet, batch: Batch, series: Series, starts: np.ndarray, lengths: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """Features of stretches of rows. Those of one length are computed together."""
+    names: list[str] = []
+    values = np.empty((0, len(starts)))
+    for length in np.unique(lengths):
+        spans = np.flatnonzero(lengths == length)
+        size = np.clip(VALUES_AT_ONCE // (length * features.stacked), 1, ROWS_AT_ONCE)
+        for part in np.array_split(spans, -(-len(spans) // size)):
+            arrays = {
+                name: sliding_window_view(column, length)[starts[part]]
+                for name, column in series.columns.items()
+            }
+            columns = features.compute(arrays, batch.cell.dimension)
+            if not names:
+                refuse_if_too_many(len(starts), len(columns))
+                names, values = list(columns), np.empty((len(columns), len(starts)))
+            check_same_columns(names, list(columns))
+            values[:, part] = list(columns.values())
+    values[np.isinf(values)] = np.nan
+    return names, values
+
+
+def _save(features: FeatureSet, length: int | None, batch: Batch, result: BatchFeatures) -> None:
+    if result.values.size:
+        feature_cache.save(batch, features.name, length, result)
+
+
+def _whole(batch: Batch) -> Batch:
+    """The batch without any selection, so that one file serves every selection."""
+    return Batch(batch.root, batch.cell, batch.name)
+
+
+def _selected(batch: Batch, result: BatchFeatures) -> BatchFeatures:
+    if batch == _whole(batch):
+        return result
+    wanted = set(batch.read("runs", ["run_id"])["run_id"].to_pylist())
+    keep = np.array([batch.cell.run_id(*pair) in wanted for pair in result.runs.tolist()], bool)
+    left_out = {run_id: why for run_id, why in result.left_out.items() if run_id in wanted}
+    return BatchFeatures(result.names, result.values[:, keep], result.runs[keep], left_out)

@@ -1,0 +1,211 @@
+"""Features kept in the archive: a file for each batch, feature set and length.
+
+A file's name says all that its values depend on, and ends in its own checksum:
+
+    features/<partition>/<batch>.<feature set>.<length>.<code version>.<checksum>.parquet
+
+It has a row for each run and feature, since thousands of columns would make every query slow.
+"""
+
+import importlib.metadata
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.store import checked, layout, views
+from dredes_analysis.store.batches import Batch
+from dredes_analysis.store.files import checksum, parquet_bytes, write_atomically
+from dredes_analysis.store.schema import PARTITIONS
+
+if TYPE_CHECKING:
+    import numpy as np
+
+# Raise this when the file's layout changes, or the rule for which runs are described.
+FORMAT = 1
+SUMMARY_KEY = "dredes.features"
+WHOLE_RUN = "whole"
+# Small groups let a query for one feature skip most of a file.
+ROWS_PER_GROUP = 32_768
+COLUMNS = {
+    "run_id": "VARCHAR",
+    **PARTITIONS,
+    "instance": "BIGINT",
+    "run": "BIGINT",
+    "feature_set": "VARCHAR",
+    "length": "BIGINT",
+    "feature": "VARCHAR",
+    "value": "DOUBLE",
+}
+
+
+@dataclass(frozen=True)
+class BatchFeatures:
+    names: list[str]
+    values: "np.ndarray"  # (features, runs)
+    runs: "np.ndarray"  # (runs, 2): instance and run
+    left_out: dict[str, str]  # the reason, by run_id
+
+
+class _Key(NamedTuple):
+    batch: str
+    feature_set: str
+    length: str
+
+
+class _File(NamedTuple):
+    path: Path
+    key: _Key
+    version: str
+    checksum: str
+
+    @property
+    def is_current(self) -> bool:
+        return self.version == _code_version(self.key.feature_set == "dynamics")
+
+    def sound_bytes(self) -> bytes | None:
+        """The content, unless it is damaged or has just been removed."""
+        with suppress(OSError):
+            if checksum(data := self.path.read_bytes()) == self.checksum:
+                return data
+        return None
+
+
+@cache
+def _code_version(dynamics: bool) -> str:
+    """Changes with the source of the calculators, and with the library that defines the rest."""
+    folder = Path(__file__).parents[1] / "features"
+    sources = sorted(folder.glob("dynamics*.py" if dynamics else "calculators/*.py"))
+    library = "" if dynamics else importlib.metadata.version("tsfresh")
+    parts = [str(FORMAT), library, *(path.read_text(encoding="utf-8") for path in sources)]
+    return checksum("".join(parts).encode())[:12]
+
+
+def _key(batch: Batch, feature_set: str, length: int | None) -> _Key:
+    return _Key(batch.name, feature_set, str(length or WHOLE_RUN))
+
+
+def _folder(batch: Batch) -> Path:
+    return batch.root / "features" / batch.cell.folder
+
+
+def _parse(path: Path) -> _File | None:
+    match path.name.split("."):
+        case [batch, feature_set, length, version, digest, "parquet"]:
+            return _File(path, _Key(batch, feature_set, length), version, digest)
+    return None
+
+
+def _files(batch: Batch) -> list[_File]:
+    folder = _folder(batch)
+    names = [name for name in layout.names_in(folder) if name.startswith(f"{batch.name}.")]
+    return [file for name in names if (file := _parse(folder / name))]
+
+
+def _current_files(batch: Batch, feature_set: str, length: int | None) -> list[_File]:
+    key = _key(batch, feature_set, length)
+    return [file for file in _files(batch) if file.key == key and file.is_current]
+
+
+def holds(batch: Batch, feature_set: str, length: int | None) -> bool:
+    """Whether there is a current file, without checking its content."""
+    return bool(_current_files(batch, feature_set, length))
+
+
+def load(batch: Batch, feature_set: str, length: int | None) -> BatchFeatures | None:
+    """The features of all the batch's runs, if a current and sound file has them."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    files = _current_files(batch, feature_set, length)
+    if not files or (data := files[0].sound_bytes()) is None:
+        return None
+    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=["feature"])
+    summary = json.loads(file.metadata.metadata[SUMMARY_KEY.encode()])
+    rows, runs = file.read(["feature", "value"], use_threads=False), summary["runs"]
+    identity = next(file.iter_batches(runs, columns=["instance", "run"], use_threads=False))
+    return BatchFeatures(
+        rows["feature"].take(np.arange(0, len(rows), runs)).cast(pa.string()).to_pylist(),
+        rows["value"].to_numpy().reshape(-1, runs),
+        np.column_stack(identity.columns),
+        summary["left_out"],
+    )
+
+
+def save(batch: Batch, feature_set: str, length: int | None, features: BatchFeatures) -> None:
+    """Store the features of a whole batch, in place of an outdated or damaged file."""
+    import numpy as np
+    import pyarrow as pa
+
+    count, runs = features.values.shape
+    run = np.tile(np.arange(runs, dtype=np.int32), count)
+    text = pa.DictionaryArray.from_arrays
+    rows = {
+        "run_id": text(run, [batch.cell.run_id(*pair) for pair in features.runs.tolist()]),
+        "instance": np.tile(features.runs[:, 0], count),
+        "run": np.tile(features.runs[:, 1], count),
+        "feature_set": text(np.zeros(len(run), np.int32), [feature_set]),
+        "length": pa.repeat(pa.scalar(length, pa.int64()), len(run)),
+        "feature": text(np.arange(count, dtype=np.int32).repeat(runs), features.names),
+        # NaN becomes NULL, which SQL's aggregates skip.
+        "value": pa.array(features.values.ravel(), from_pandas=True),
+    }
+    summary = json.dumps({"runs": runs, "left_out": features.left_out})
+    data = parquet_bytes(pa.table(rows), {SUMMARY_KEY: summary}, ROWS_PER_GROUP)
+    key = _key(batch, feature_set, length)
+    name = ".".join([*key, _code_version(feature_set == "dynamics"), checksum(data), "parquet"])
+    replaced = [file.path for file in _files(batch) if file.key == key and file.path.name != name]
+    write_atomically(_folder(batch) / name, data)
+    for path in replaced:
+        with suppress(OSError):  # if it stays, `problems` lists it
+            path.unlink()
+
+
+def view_sql(batches: Sequence[Batch]) -> str:
+    """The SELECT statement behind the `features` view: every current file, checked, once."""
+    current = {
+        file.key: (file, batch)
+        for batch in batches
+        for file in reversed(_files(batch))
+        if file.is_current
+    }
+    if not current:
+        columns = ", ".join(f"NULL::{kind} AS {name}" for name, kind in COLUMNS.items())
+        return f"SELECT {columns} WHERE false"
+    files = {str(file.path): file for file, _ in current.values()}
+
+    def check(path: str) -> bool:
+        if files[path].sound_bytes() is None:
+            raise DredesError(
+                f"{path} is damaged: it does not match its checksum. Extract those features "
+                "again, or run `dredes verify --repair`"
+            )
+        return True
+
+    checked.passing(batches[0].root, "features", list(files), check)
+    return views.select_sql({str(file.path): batch for file, batch in current.values()})
+
+
+def problems(root: Path, live_batches: Iterable[Batch]) -> list[tuple[Path, str]]:
+    """The damaged, stray and outdated files, each with its fault. All can be computed again."""
+    live = {(root / "features" / batch.cell.folder, batch.name) for batch in live_batches}
+    found, seen = [], set()
+    for path in sorted(path for path in (root / "features").rglob("*") if path.is_file()):
+        if (file := _parse(path)) is None:
+            found.append((path, "stray: not a file of the feature cache"))
+        elif (path.parent, file.key.batch) not in live:
+            found.append((path, "outdated: its batch of runs is gone"))
+        elif not file.is_current:
+            found.append((path, "outdated: another version of the calculators made it"))
+        elif file.sound_bytes() is None:
+            found.append((path, "damaged: it does not match its checksum"))
+        elif file.key in seen:
+            found.append((path, "outdated: another file holds the same features"))
+        else:
+            seen.add(file.key)
+    return found
