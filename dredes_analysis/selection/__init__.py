@@ -1,0 +1,5 @@
+"""Boruta feature selection: over a whole study, or inside the folds of a model."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

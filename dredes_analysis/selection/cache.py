@@ -1,0 +1,34 @@
+"""Verdicts on disk, named by everything that they depend on."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from dredes_analysis.selection.verdict import Verdict
+from dredes_analysis.store.files import checksum, write_atomically
+
+LIBRARIES = ("dredes", "boruta", "numpy")
+
+
+def verdict_file(folder: Path, X: np.ndarray, y: np.ndarray, iterations: int, seed: int) -> Path:
+    content = [X.shape, checksum(X.tobytes("F")), y.tolist(), int(iterations), int(seed)]
+    key = json.dumps([*content, *map(version, LIBRARIES)])
+    return folder / f"{checksum(key.encode())}.verdict"
+
+
+def read_verdict(path: Path) -> Verdict | None:
+    """The stored verdict, unless it is missing or damaged."""
+    if not path.is_file():
+        return None
+    digest, _, data = path.read_bytes().partition(b"\n")
+    if digest != checksum(data).encode():
+        return None
+    confirmed, importances, *counts = json.loads(data)
+    return Verdict(np.array(confirmed, bool), np.array(importances, float), *counts)
+
+
+def write_verdict(path: Path, verdict: Verdict) -> None:
+    data = json.dumps(verdict, default=np.ndarray.tolist).encode()
+    write_atomically(path, checksum(data).encode() + b"\n" + data)
