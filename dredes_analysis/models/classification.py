@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dredes_analysis.errors import DredesError, did_you_mean
+from dredes_analysis.feature_frames import check_features, identity
 from dredes_analysis.models.fitted import Training
-from dredes_analysis.models.frames import check_features, identity, runs_of
 from dredes_analysis.models.results import Classification
+from dredes_analysis.models.runs import runs_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function, scaled
 from dredes_analysis.models.validation import (
     check_settings,

@@ -8,8 +8,9 @@ from scipy.spatial.distance import pdist, squareform
 
 from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
-from dredes_analysis.models.frames import check_features, identity, runs_of
+from dredes_analysis.feature_frames import check_features, identity
 from dredes_analysis.models.results import Clustering
+from dredes_analysis.models.runs import runs_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function, scaled
 
 # Distances grow with the square of this.

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from dredes_analysis.errors import DredesError
+from dredes_analysis.feature_frames import check_features
 from dredes_analysis.models.fitted import FittedModel
-from dredes_analysis.models.frames import check_features
 from dredes_analysis.models.results import CrossValidation, Explanation
 from dredes_analysis.parallel import run_tasks
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
-from dredes_analysis.models.frames import check_features
+from dredes_analysis.feature_frames import check_features
 from dredes_analysis.models.scaling import bounded, filled, medians
 from dredes_analysis.parallel import status
 from dredes_analysis.store.files import write_atomically

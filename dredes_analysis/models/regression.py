@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from dredes_analysis.errors import DredesError
+from dredes_analysis.feature_frames import check_features
 from dredes_analysis.models.fitted import Training
-from dredes_analysis.models.frames import check_features, performance_of
 from dredes_analysis.models.results import Regression
+from dredes_analysis.models.runs import performance_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function
 from dredes_analysis.models.validation import (
     check_settings,
