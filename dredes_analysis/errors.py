@@ -11,7 +11,7 @@ class DredesError(ValueError):
 
 
 class Failure(DredesError):
-    """The work broke, as opposed to not applying to the data: damage, a full disk, a lost worker."""
+    """The work broke (damage, a full disk, a lost worker), as opposed to not applying."""
 
 
 def did_you_mean(word: object, choices: Iterable[object]) -> str:

@@ -31,7 +31,7 @@ def checked_files(batches: Sequence[Batch], table: str) -> dict[str, Batch]:
 def passing(
     root: Path, subject: str, paths: Collection[str], check: Callable[[str], bool]
 ) -> list[str]:
-    """The paths that pass `check`, which raises for damage and is False for a rightly absent file."""
+    """The paths that pass `check`. It raises for damage, and is False for a file rightly absent."""
     memory = user_cache() / "checked" / f"{checksum(os.fsencode(root))}-{subject}.json"
     passed = _recall(memory)
     # Stamped before reading, so that a change during the check shows as a change next time.

@@ -57,7 +57,7 @@ def _decompose_all(
         set_scaled(values[i], trace if converged else math.nan, values[i], d)
 
 
-@step
+@step(fastmath={"contract"})
 def tridiagonalise(A: np.ndarray, diagonal: np.ndarray, beside: np.ndarray, w: np.ndarray) -> None:
     """`beside[i]` joins i - 1 and i. Row i of A is left holding u of the reflection I - uuᵀ."""
     for i in range(len(A) - 1, 0, -1):
@@ -125,10 +125,11 @@ def qr_step(
     cos, sin = 1.0, 0.0
     for i in range(first, last):
         coupling, below = b[i + 1], a[i + 1]
-        radius = math.sqrt(pivot**2 + coupling**2)
-        next_pivot = (pivot * (below - shift) - cos * coupling**2) / radius
+        squared = pivot**2 + coupling**2
+        radius, inverse = math.sqrt(squared), 1 / squared  # these two overlap in the processor
+        next_pivot = (pivot * (below - shift) - cos * coupling**2) * inverse * radius
         b[i] = sin * radius
-        cos, sin = pivot / radius, coupling / radius
+        cos, sin = pivot * inverse * radius, coupling * inverse * radius
         a[i] = gamma + below - cos * next_pivot
         pivot, gamma = next_pivot, cos * next_pivot
         if with_vectors:

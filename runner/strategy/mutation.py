@@ -52,14 +52,12 @@ def mutate(run: State, c: Constants, scratch: Scratch, z: np.ndarray, threshold:
     else:
         for j in range(c.d):
             set_scaled(axes[j], run.D[j], run.B[j], c.d)
-    sample = 0
-    for i in range(first, c.lam, steps_per_sample):
+    for sample, i in enumerate(range(first, c.lam, steps_per_sample)):
         set_scaled(run.y[i], z[sample, 0], axes[0], c.d)
         for j in range(1, k):
             add_scaled(run.y[i], z[sample, j], axes[j], c.d)  # (39)
         if c.mirrored and i + 1 < c.lam:
             set_scaled(run.y[i + 1], -1.0, run.y[i], c.d)
-        sample += 1
 
 
 @step(forceinline=True)
