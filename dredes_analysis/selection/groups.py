@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dredes_analysis.errors import DredesError
-from dredes_analysis.models.frames import check_features, identity
+from dredes_analysis.feature_frames import check_features, identity
 
 Features = pd.DataFrame | Mapping[int, pd.DataFrame]
 

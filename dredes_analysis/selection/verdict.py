@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.base import clone
 
 from dredes_analysis.errors import DredesError
@@ -57,8 +56,8 @@ def _distinct_ranks(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     where float32 would not, and give NaN a place below every number. The rows are sorted by
     their content, so the order and names of the columns have no effect.
     """
-    ranks = (rankdata(np.where(np.isnan(column), -np.inf, column), "dense") for column in X.T)
-    keys = [column.astype(">u4").tobytes() if column.max() > 1 else None for column in ranks]
+    ranks = (np.unique(np.fmax(column, -np.inf), return_inverse=True)[1] for column in X.T)
+    keys = [column.astype(">u4").tobytes() if column.any() else None for column in ranks]
     places = {key: place for place, key in enumerate(sorted(set(filter(None, keys))))}
     columns = np.frombuffer(b"".join(places), ">u4").reshape(len(places), len(X))
     return columns.astype(np.float32), np.array([places[key] if key else -1 for key in keys], int)
