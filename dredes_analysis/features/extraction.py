@@ -3,31 +3,31 @@
 import numbers
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import groupby
 
-import numpy as np
 import pandas as pd
 
 from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
 from dredes_analysis.features import tasks
+from dredes_analysis.features.frames import assemble
 from dredes_analysis.features.series import GAPS, SHORTEST, TOO_SHORT
 from dredes_analysis.features.sets import Features, FeatureSet, SeriesNames, feature_set
 from dredes_analysis.parallel import run_tasks
 from dredes_analysis.store import feature_cache
 from dredes_analysis.store.batches import Batch
 from dredes_analysis.store.feature_cache import BatchFeatures
-from dredes_analysis.store.layout import Cell
-from dredes_analysis.store.schema import IDENTITY
 
 # Less work than this is over before worker processes would have started.
 RUNS_WORTH_PROCESSES = 2000
 
 ADVICE = {
     TOO_SHORT: "Choose fewer generations, or length=None for whole runs.",
-    GAPS: "Features need every generation: log each one, or choose a length before the first gap.",
+    GAPS: (
+        "Features need every generation: choose a length before the first gap, or, to describe "
+        "evenly spaced samples, import them numbered 1, 2, 3, …"
+    ),
 }
 
 
@@ -60,7 +60,7 @@ def extract_features(
     batches, chosen = _batches(archive), feature_set(features, series)
     runs = _run_counts(batches)
     results = _run(partial(tasks.describe_runs, chosen, length), chosen, length, runs)
-    frame, left_out = _assemble(batches, results, sum(runs.values()), IDENTITY)
+    frame, left_out = assemble(batches, results, sum(runs.values()))
     reasons = _report(archive, chosen, length, len(frame), left_out)
     frame.attrs = {"feature_set": chosen.definition, "length": length, "left_out": reasons}
     return frame
@@ -82,7 +82,8 @@ def cache_features(
     batches, chosen = _batches(archive), feature_set(features, series)
     if not chosen.cacheable:
         raise DredesError("your own calculators are never cached; use extract_features for them")
-    described, left_out = 0, {}
+    described = 0
+    left_out: dict[str, str] = {}
     task = partial(tasks.cache_runs, chosen, length)
     for result in _run(task, chosen, length, _run_counts(batches)):
         described += len(result.runs)
@@ -111,7 +112,7 @@ def window_features(
     rows = sum(int(((g.to_numpy() - window) // step + 1).clip(0).sum()) for g in generations)
     task = partial(tasks.describe_windows, chosen, window, step)
     results = run_tasks(task, batches, "Describing windows", threads=rows < RUNS_WORTH_PROCESSES)
-    frame, left_out = _assemble(batches, results, rows, (*IDENTITY, "generation"))
+    frame, left_out = assemble(batches, results, rows)
     reasons = _report(archive, chosen, window, len(frame), left_out)
     frame.attrs = {"feature_set": chosen.definition, "length": window, "left_out": reasons}
     return frame
@@ -153,39 +154,6 @@ def _run(
         threads=chosen.cacheable and sum(due) < RUNS_WORTH_PROCESSES,
         weights=[1 + count for count in due],
     )
-
-
-def _assemble(
-    batches: list[Batch], results: Iterable[BatchFeatures], most_rows: int, levels: tuple[str, ...]
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Fill one array as results arrive: joining them at the end would need the memory twice."""
-    names: list[str] = []
-    values = np.empty((0, 0))
-    index: list[tuple[object, ...]] = []
-    left_out: dict[str, str] = {}
-    for cell, pairs in groupby(zip(batches, results, strict=True), key=lambda pair: pair[0].cell):
-        parts = [result for _, result in pairs]
-        for part in parts:
-            left_out |= part.left_out
-        if not (parts := [part for part in parts if len(part.runs)]):
-            continue
-        if not names:
-            names = parts[0].names
-            tasks.refuse_if_too_many(most_rows, len(names))
-            values = np.empty((most_rows, len(names)))
-        for part in parts:
-            tasks.check_same_columns(names, part.names)
-        runs = np.concatenate([part.runs for part in parts])
-        order = np.lexsort(runs.T[::-1])
-        rows = slice(len(index), len(index) + len(runs))
-        values[rows] = np.concatenate([part.values.T for part in parts])[order]
-        index += _identities(cell, runs[order])
-    levelled = pd.MultiIndex.from_tuples(index, names=levels)
-    return pd.DataFrame(values[: len(index)], levelled, names, copy=False), left_out
-
-
-def _identities(cell: Cell, runs: np.ndarray) -> list[tuple[object, ...]]:
-    return [(cell.run_id(*numbers[:2]), *cell, *numbers) for numbers in runs.tolist()]
 
 
 def _report(

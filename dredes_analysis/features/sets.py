@@ -150,7 +150,7 @@ def _groups(by_series: SettingsBySeries) -> list[list[str]]:
 def _apply(by_series: SettingsBySeries, arrays: Arrays, dimension: int) -> dict[str, np.ndarray]:
     from dredes_analysis.features.calculators.evaluation import evaluate
 
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for names in _groups(by_series):
         results = evaluate(np.concatenate([arrays[name] for name in names]), by_series[names[0]])
         runs = len(arrays[names[0]])

@@ -155,7 +155,7 @@ def test_the_view_holds_what_the_frames_do(log, computed, algorithm):
 def test_plain_duckdb_reads_the_cache(log):
     frame = paper32(log.add([20] * 2))
     rows = duckdb.execute(
-        "SELECT algorithm, value FROM read_parquet(?) WHERE feature = 'v_norm__median' ORDER BY run",
-        [f"{log.path}/features/**/*.parquet"],
+        "SELECT algorithm, value FROM read_parquet(?) WHERE feature = ? ORDER BY run",
+        [f"{log.path}/features/**/*.parquet", "v_norm__median"],
     )
     assert rows.fetchall() == [("a", value) for value in frame["v_norm__median"]]

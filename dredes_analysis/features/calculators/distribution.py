@@ -180,7 +180,7 @@ def _first_repeats(x: Block) -> np.ndarray:
 
 @calculator
 def has_duplicate(x: Block) -> np.ndarray:
-    return _repeats(x).any(axis=1)
+    return count(_repeats(x)) > 0
 
 
 @calculator

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import int64
 from numba.extending import intrinsic
 
 from dredes_analysis.features.calculators.block import Block, calculator, kernel, only_if, shared
@@ -200,8 +201,7 @@ def _count_matches(
 
 
 def _emit_count_bits(typing_context: Any, word: Any) -> Any:
-    from numba import int64
-
+    """The processor's own instruction, which Numba does not offer by name."""
     return int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 

@@ -23,7 +23,7 @@ def evaluate(values: np.ndarray, settings: Settings) -> dict[str, np.ndarray]:
     for calculator, parameter_sets in settings.items():
         try:
             columns |= _in_batch(block, calculator, parameter_sets)
-        except LeftToTsfresh:
+        except (LeftToTsfresh, TypeError):  # tsfresh tolerates some surplus parameters
             columns |= by_tsfresh(values, calculator, parameter_sets)
     return columns
 

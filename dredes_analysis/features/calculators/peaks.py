@@ -30,6 +30,7 @@ def _window_maxima(x: Block, width: int) -> np.ndarray:
 
 @calculator
 def number_peaks(x: Block, n: int) -> np.ndarray | float:
+    only_if(n >= 1)
     if x.length <= 2 * n:
         return 0
     highest, middle = _window_maxima(x, n), x.values[:, n:-n]

@@ -50,7 +50,7 @@ def _chunk_summaries(x: Block, chunk_len: int, f_agg: str) -> Block:
 
 @calculator
 def agg_linear_trend(x: Block, attr: str, chunk_len: int, f_agg: str) -> np.ndarray | float:
-    only_if(f_agg in ("max", "min", "mean", "var"))
+    only_if(chunk_len >= 1 and f_agg in ("max", "min", "mean", "var"))
     if chunk_len >= x.length:
         return np.nan
     return linear_trend(_chunk_summaries(x, chunk_len, f_agg), attr)

@@ -1,7 +1,7 @@
 """Features of a series' Fourier and wavelet transforms."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,7 +11,12 @@ WELCH_SEGMENT = 256
 MEXICAN_HAT_REACH = 8  # in widths; PyWavelets cuts the wavelet off there
 NARROWEST_SPECTRUM = 0.5  # tsfresh gives no skew or kurtosis below this variance
 
-PARTS = {"real": np.real, "imag": np.imag, "abs": np.abs, "angle": lambda z: np.angle(z, deg=True)}
+PARTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "real": np.real,
+    "imag": np.imag,
+    "abs": np.abs,
+    "angle": partial(np.angle, deg=True),
+}
 
 
 @shared
