@@ -11,6 +11,7 @@ WITH numbered AS MATERIALIZED (
            coalesce(getvariable('lower'), 1e-8) AS lower,
            coalesce(getvariable('upper'), 1e2) AS upper
     FROM run_results
+    WHERE evaluations IS NOT NULL
 ),
 qualities AS (
     SELECT id, budget - progress.evaluations + 1 AS remaining,

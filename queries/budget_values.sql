@@ -5,6 +5,7 @@
 WITH numbered AS MATERIALIZED (
     SELECT row_number() OVER () AS id, *
     FROM run_results JOIN budget_grid USING (study, dimension)
+    WHERE evaluations IS NOT NULL
 ),
 -- The best loss between two budgets. A binary search counts the budgets already passed.
 periods AS (

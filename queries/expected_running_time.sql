@@ -6,7 +6,7 @@ SELECT study, algorithm, dimension, function_id, measure, target,
        count(*) AS runs,
        count(hitting_time) AS successes,
        if(successes > 0, sum(coalesce(hitting_time, evaluations)) / successes, 'infinity') AS ert,
-       ert / dimension AS ert_per_dimension
+       ert / nullif(dimension, 0) AS ert_per_dimension
 FROM hitting_times
 GROUP BY study, algorithm, dimension, function_id, measure, target
 HAVING getvariable('targets') IS NOT NULL OR round(log10(abs(target)), 6) % 1 = 0

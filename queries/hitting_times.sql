@@ -6,6 +6,7 @@ WITH numbered AS MATERIALIZED (
     SELECT row_number() OVER () AS id, *,
            [1 << bit FOR bit IN range(floor(log2(len(thresholds)))::BIGINT, -1, -1)] AS strides
     FROM run_targets
+    WHERE evaluations IS NOT NULL
 ),
 improvements AS (
     SELECT id, progress.evaluations, thresholds, strides,

@@ -5,6 +5,7 @@
 --             target, the precision at which a function counts as solved (1e-8).
 -- Runs that solved the function within the budget come first, the quicker the better. The others
 -- follow by their best value at the budget. Equal runs share a `standing`; 1 is the best.
+-- A study that logged no evaluations has no budget to share, and is ordered alone, by final values.
 WITH studies AS (
     SELECT study, dimension, max(evaluations) AS longest,
            -- Problems of no published suite are the same only if their names are.
@@ -12,7 +13,7 @@ WITH studies AS (
                lower(min(suite)) IN ('custom', 'unknown'),
                ': ' || array_to_string(list_sort(list(DISTINCT coalesce(function_name, study))), ', '),
                ''
-           ) AS suite
+           ) || if(longest IS NULL, ' in ' || study, '') AS suite
     FROM run_results
     GROUP BY study, dimension
 ),
@@ -21,6 +22,7 @@ numbered AS MATERIALIZED (
            coalesce(getvariable('budget'), min(longest) OVER problem) AS budget
     FROM run_results JOIN studies USING (study, dimension)
     WINDOW problem AS (PARTITION BY studies.suite, dimension, function_id, measure, sign)
+    QUALIFY evaluations IS NOT NULL OR budget IS NULL
 ),
 at_budget AS (
     SELECT id,
@@ -36,6 +38,9 @@ SELECT suite, dimension, function_id, budget, study, algorithm, run_id,
        dense_rank() OVER (ORDER BY suite, dimension, function_id, measure, sign) AS problem,
        dense_rank() OVER (
            PARTITION BY suite, dimension, function_id, measure, sign
-           ORDER BY solved_at NULLS LAST, if(solved_at IS NULL, least(best, 'infinity'), 0)
+           ORDER BY solved_at NULLS LAST,
+                    CASE WHEN budget IS NULL THEN loss
+                         WHEN solved_at IS NULL THEN least(best, 'infinity')
+                    END
        ) AS standing
 FROM numbered LEFT JOIN at_budget USING (id)

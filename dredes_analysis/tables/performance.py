@@ -100,7 +100,8 @@ def measured(archive: Archive, query: str, **variables: Any) -> pd.DataFrame:
     """The result of a query about objective values, refused if it has no rows."""
     table = archive.query(query, **variables)
     if table.empty:
-        raise lacking(archive, query, "values of 'f_best' or 'precision'")
+        has_values = len(archive.sql("FROM run_results LIMIT 1"))
+        raise lacking(archive, query, "'evaluations'" if has_values else "'f_best' or 'precision'")
     return table
 
 

@@ -8,14 +8,21 @@ from dredes_analysis.store.schema import COLUMNS, IDENTITY
 
 # The analyses that an archive supports when the query finds a row.
 ANALYSES = {
-    "FROM run_results": (
-        "expected_running_time, ecdf, attainment, aocc, fixed_budget, convergence, final_values, "
-        "targets_hit"
-    ),
-    "SELECT 1 FROM run_results GROUP BY dimension, function_id "
-    "HAVING count(DISTINCT (study, algorithm)) > 1": "compare, rank",
-    "FROM runs WHERE cpu_seconds IS NOT NULL AND generations > 0": "cpu_time_table",
-    "FROM iterations WHERE sampled_dimension IS NOT NULL": "dimension_frequency",
+    "FROM run_results": ["final_values", "targets_hit"],
+    "FROM run_results WHERE evaluations IS NOT NULL": [
+        "expected_running_time",
+        "ecdf",
+        "attainment",
+        "aocc",
+        "fixed_budget",
+        "convergence",
+    ],
+    (
+        "SELECT 1 FROM run_results GROUP BY lower(suite), dimension, function_id "
+        "HAVING count(DISTINCT (study, algorithm)) > 1"
+    ): ["compare", "rank"],
+    "FROM runs WHERE cpu_seconds IS NOT NULL AND generations > 0": ["cpu_time_table"],
+    "FROM iterations WHERE sampled_dimension IS NOT NULL": ["dimension_frequency"],
 }
 
 
@@ -44,7 +51,11 @@ def require_series(archive: Archive, names: Iterable[str], analysis: str) -> Non
 
 def lacking(archive: Archive, analysis: str, needs: str, hint: str = "") -> DredesError:
     """The error for an analysis whose data is not there, listing the analyses that do apply."""
-    applying = [names for query, names in ANALYSES.items() if len(archive.sql(f"{query} LIMIT 1"))]
+    applying = [
+        ", ".join(names)
+        for query, names in ANALYSES.items()
+        if analysis not in names and len(archive.sql(f"{query} LIMIT 1"))
+    ]
     if series := available_series(archive):
         applying.append(f"series_over_time and extract_features on {', '.join(series)}")
     return DredesError(

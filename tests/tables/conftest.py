@@ -52,6 +52,16 @@ def rows_at(position, run, indices):
     }
 
 
+def summary(run):
+    copied = ["f_opt", "maximize", "function_name", "generations", "cpu_seconds"]
+    return {name: getattr(run, name) for name in copied} | {
+        "instance": 1,
+        "f_best": run.f_best[-1],
+        "precision": None if run.f_opt is None else run.precision[-1],
+        "evaluations": len(run.values),
+    }
+
+
 def write(path, cells, suites=None):
     """An archive of {(study, algorithm, dimension, function_id): [Run]}, in two batches a cell."""
     for cell, all_runs in cells.items():
@@ -61,24 +71,7 @@ def write(path, cells, suites=None):
             summaries, details = [], defaultdict(list)
             for position, run in enumerate(runs):
                 summaries.append(
-                    {
-                        "instance": 1,
-                        "fingerprint": str(first + position),
-                        "suite": suite,
-                        "f_best": run.f_best[-1],
-                        "precision": None if run.f_opt is None else run.precision[-1],
-                        "evaluations": len(run.values),
-                    }
-                    | {
-                        name: getattr(run, name)
-                        for name in [
-                            "f_opt",
-                            "maximize",
-                            "function_name",
-                            "generations",
-                            "cpu_seconds",
-                        ]
-                    }
+                    summary(run) | {"fingerprint": str(first + position), "suite": suite}
                 )
                 before = np.append(run.direction * np.inf, run.f_best[:-1])
                 improved = np.flatnonzero(run.f_best != before)

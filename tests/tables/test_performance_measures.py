@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from pytest import approx
 from scipy import stats
@@ -127,6 +128,25 @@ def test_a_run_of_nothing_but_nan_fails_every_target_and_is_never_dropped(archiv
     for table in da.final_values(archive), da.fixed_budget(archive, [8]):
         assert (table.runs.item(), table["median"].item()) == (3, 1)
         assert np.isinf(table["mean"].item())
+
+
+def test_runs_that_logged_no_evaluations_are_not_counted_as_failures(tmp_path):
+    for study, algorithm, finals in (("s", "a", [1, 2]), ("s", "b", [3, 4]), ("t", "c", [0, 0])):
+        da.store.register_study(tmp_path, study, {"suite": "bbob"})
+        runs = {
+            "instance": [1, 2],
+            "fingerprint": ["x", "y"],
+            "suite": ["bbob"] * 2,
+            "f_best": finals,
+        }
+        da.store.append_runs(tmp_path, da.store.Cell(study, algorithm, 0, 1), pa.table(runs), {})
+    archive = da.Archive(tmp_path)
+    for measure in da.expected_running_time, da.ecdf, da.aocc, da.fixed_budget, da.convergence:
+        with pytest.raises(da.DredesError, match=r"needs 'evaluations'.*apply: final_values"):
+            measure(archive)
+    assert da.final_values(archive)["mean"].tolist() == [1.5, 3.5, 0]
+    assert da.compare(archive).effect.tolist() == [1]
+    assert da.rank(archive).algorithm.tolist() == ["a", "b"]
 
 
 @pytest.mark.parametrize(
