@@ -1,0 +1,170 @@
+"""What many plots do to their axes: logarithmic scales, rows of names, legends and heatmaps."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import Normalize
+
+from dredes_analysis.plot.looks import function_label
+from dredes_analysis.plot.style import INK, SEQUENTIAL, new_figure, row_height, text, width_of
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+CELL_WIDTH = 0.36
+MEASURES = {"precision": "Precision", "f_best": "Best value"}
+PRECISION_FLOOR = 1e-8
+
+
+class _LogTicks(ticker.LogLocator):
+    """A few powers of ten, or round numbers where the axis spans too few of those."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        low, high = sorted((vmin, vmax))
+        if high < 8 * low:
+            return [t for t in ticker.MaxNLocator(3).tick_values(low, high) if t > 0]
+        first, last = math.log10(low), math.log10(high)
+        if last - first < 2:
+            return np.outer(10.0 ** np.arange(math.floor(first), last), [1, 3]).ravel()
+        step = math.ceil((last - first) / 5)
+        return 10.0 ** np.arange(math.ceil(first / step) * step, last + 1e-9, step)
+
+
+class _LogLabels(ticker.Formatter):
+    """Powers of ten in plain characters, which draw many times faster than mathematical text."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:g}"
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        powers = np.log10(values)
+        if not np.allclose(powers, powers.round()):
+            return super().format_ticks(values)
+        return ["10" + str(round(power)).translate(_SUPERSCRIPTS) for power in powers]
+
+
+def logarithmic(*axes: Axis) -> None:
+    for axis in axes:
+        axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+        axis.set_major_locator(_LogTicks())
+        axis.set_major_formatter(_LogLabels())
+        axis.set_minor_locator(ticker.NullLocator())
+
+
+def show_floor(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """Precisions raised to the last target, since a logarithmic axis has no place for 0."""
+    floor = np.where(table["measure"] == "precision", PRECISION_FLOOR, -np.inf)
+    return table.assign(**{column: np.maximum(table[column], floor) for column in columns})
+
+
+def measure_label(table: pd.DataFrame) -> str:
+    return " / ".join(MEASURES[measure] for measure in table["measure"].unique())
+
+
+def own_axes(ax: Axes | None, width: float, height: float) -> Axes:
+    """The user's axes, or else those of a new figure of this size."""
+    return new_figure(width, height).add_subplot() if ax is None else ax
+
+
+def labels_of(values: Iterable[Any], column: str | None = None) -> list[str]:
+    """Tick labels for the values of a column: f7 for a function's number."""
+    return [text(function_label(value) if column == "function_id" else value) for value in values]
+
+
+def name_rows(ax: Axes, labels: Sequence[str]) -> None:
+    """Put row 0 at the top and label each row."""
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set_ylim(len(labels) - 0.5, -0.5)
+    ax.yaxis.grid(False)
+
+
+def name_columns(ax: Axes, labels: Sequence[str]) -> None:
+    """Label each column, upright unless the labels are too wide for that."""
+    ax.set_xticks(range(len(labels)), labels, rotation=90 if _too_wide(labels) else 0)
+    ax.set_xlim(-0.5, len(labels) - 0.5)
+    ax.xaxis.grid(False)
+
+
+def height_below(labels: Sequence[str]) -> float:
+    """Inches that `name_columns` takes."""
+    return width_of(labels) if _too_wide(labels) else 0.15
+
+
+def _too_wide(labels: Sequence[str]) -> bool:
+    return width_of(labels) > CELL_WIDTH - 0.05
+
+
+def legend_beside(ax: Axes, entries: Mapping[str, Artist]) -> None:
+    ax.legend(
+        entries.values(),
+        [text(name) for name in entries],
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+        ncols=math.ceil(len(entries) / 16),
+    )
+
+
+def heatmap(
+    ax: Axes,
+    values: np.ndarray,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    scale: Normalize,
+    digits: int | None,
+) -> Any:
+    """Cells shaded by their value, which is also written in them unless `digits` is None."""
+    mesh = ax.pcolormesh(
+        np.arange(len(columns) + 1) - 0.5,
+        np.arange(len(rows) + 1) - 0.5,
+        values,
+        cmap=SEQUENTIAL,
+        norm=scale,
+        edgecolors="white",
+        linewidth=0.5,
+    )
+    name_rows(ax, rows)
+    name_columns(ax, columns)
+    ax.spines[:].set_visible(False)
+    if digits is not None:
+        dark = np.ma.filled(scale(values) > 0.4, False)
+        for row, column in np.argwhere(np.isfinite(values)):
+            ax.text(
+                column,
+                row,
+                f"{values[row, column]:.{digits}f}",
+                color="white" if dark[row, column] else INK,
+                ha="center",
+                va="center",
+                size=6.5,
+                in_layout=False,
+            )
+    return mesh
+
+
+def heatmap_size(rows: Sequence[str], columns: Sequence[str]) -> tuple[float, float]:
+    """Inches for the cells alone, with room for the colour bar's label beside few of them."""
+    height = max(row_height(rows), 0.24) * len(rows)
+    return max(CELL_WIDTH * len(columns), 1.8), max(height, 1.6)
+
+
+def square(labels: Sequence[str]) -> tuple[float, float]:
+    """Inches for a figure of one heatmap with these labels on both sides."""
+    width, height = heatmap_size(labels, labels)
+    return width + width_of(labels) + 1.3, height + height_below(labels) + 0.6
+
+
+def colour_bar(axes: Sequence[Axes], shaded: Any, label: str, whole: bool = False) -> None:
+    figure = axes[0].figure
+    height = figure.bbox.height / figure.dpi
+    bar = figure.colorbar(
+        shaded, ax=axes, label=label, pad=0.02, fraction=0.08, shrink=min(1, 3.5 / height)
+    )
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.ax.tick_params(length=0)
+    bar.locator = ticker.MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10])

@@ -1,0 +1,196 @@
+"""Plots with a line for each algorithm."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from dredes_analysis.plot.axes import MEASURES, logarithmic, measure_label, show_floor
+from dredes_analysis.plot.looks import looks
+from dredes_analysis.plot.multiples import PER_FUNCTION, Panels, require_columns
+from dredes_analysis.plot.style import FAINT, text, theme
+
+if TYPE_CHECKING:
+    from dredes_analysis.models.results import BehaviourChange
+
+MEAN = ("mean", "low", "high")
+GEOMETRIC_MEAN = ("geometric_mean", "geometric_low", "geometric_high")
+MARKERS_PER_LINE = 4
+SERIES_LABELS = {**MEASURES, "sigma": "Step size σ", "sampled_dimension": "Sampled dimension"}
+
+
+@theme()
+def convergence(table: pd.DataFrame, ax: Axes | None = None, *, log: bool = True) -> Axes:
+    """The best value so far against evaluations, with 95% bands.
+
+    On logarithmic axes the line is the geometric mean, and otherwise the mean.
+
+    >>> da.plot.convergence(da.convergence(archive), log=False)
+    """
+    require_columns(table, ["algorithm", "measure", "budget", *MEAN], "convergence")
+    panels = _means(table, ax, "budget", log)
+    if log:
+        logarithmic(*(each.xaxis for each in panels.axes))
+    return panels.finish("Evaluations", measure_label(table))
+
+
+@theme()
+def series_over_time(table: pd.DataFrame, ax: Axes | None = None, *, log: bool = True) -> Axes:
+    """Any logged series against generations, with 95% bands.
+
+    With `log`, a series that is positive throughout is shown as its geometric mean.
+
+    >>> da.plot.series_over_time(da.series_over_time(archive, series="sigma"))
+    """
+    require_columns(table, ["algorithm", "series", "generation", *MEAN], "series_over_time")
+    name = table["series"].iloc[0]
+    panels = _means(table, ax, "generation", log)
+    return panels.finish("Generation", text(SERIES_LABELS.get(name, name)))
+
+
+def sampled_dimension(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """The dimension that each generation was sampled in, raw or as a moving average.
+
+    >>> smooth = da.series_over_time(archive, series="sampled_dimension", window=100)
+    >>> da.plot.sampled_dimension(smooth)
+    """
+    return series_over_time(table, ax, log=False)
+
+
+@theme()
+def fixed_budget(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """The median value at each budget, with a band between the quartiles.
+
+    >>> da.plot.fixed_budget(da.fixed_budget(archive, budgets=[100, 200, 400, 800]))
+    """
+    quartiles = ("median", "q25", "q75")
+    require_columns(table, ["algorithm", "measure", "budget", *quartiles], "fixed_budget")
+    panels = _curves(show_floor(table, quartiles), ax, PER_FUNCTION, "budget", lambda _: quartiles)
+    for each, part in panels:
+        logarithmic(each.xaxis)
+        if (part["measure"] == "precision").all():
+            logarithmic(each.yaxis)
+    return panels.finish("Evaluations", measure_label(table))
+
+
+@theme()
+def ecdf(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """The share of (run, target) pairs reached against evaluations.
+
+    >>> da.plot.ecdf(da.ecdf(archive))
+    """
+    require_columns(table, ["algorithm", "budget", "share"], "ecdf")
+    by = [*PER_FUNCTION, "target"]
+    panels = _curves(table, ax, by, "budget", lambda _: ["share"])
+    for each in panels.axes:
+        logarithmic(each.xaxis)
+        each.set_ylim(0, min(1.02, 1.08 * table["share"].max()) or 1)
+    return panels.finish("Evaluations", "Share of targets reached")
+
+
+@theme()
+def expected_running_time(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Expected running time against the target. A line ends at the last target that a run hit.
+
+    >>> da.plot.expected_running_time(da.expected_running_time(archive))
+    """
+    require_columns(table, ["algorithm", "measure", "target", "ert"], "expected_running_time")
+    panels = _curves(table, ax, PER_FUNCTION, "target", lambda _: ["ert"])
+    for each, part in panels:
+        each.update_datalim(np.column_stack([part["target"]] * 2), updatey=False)
+        if (part["target"] > 0).all():
+            logarithmic(each.xaxis)
+        _running_time_axis(each, part["ert"])
+        each.xaxis.set_inverted(bool((part["measure"] == "precision").all()))
+    return panels.finish("Target", "ERT (evaluations)")
+
+
+@theme()
+def ert_scaling(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Expected running time per dimension against the dimension: level means linear scaling.
+
+    >>> da.plot.ert_scaling(da.expected_running_time(archive, targets=[1e-8]))
+    """
+    value = "ert_per_dimension"
+    require_columns(table, ["algorithm", "dimension", "target", value], "expected_running_time")
+    panels = _curves(table, ax, ["study", "function_id", "target"], "dimension", lambda _: [value])
+    dimensions = sorted(set(table["dimension"]) - {0})
+    for each, part in panels:
+        logarithmic(each.xaxis)
+        each.set_xticks(dimensions, [str(dimension) for dimension in dimensions])
+        each.set_xlim(min(dimensions, default=1) / 1.2, max(dimensions, default=1) * 1.2)
+        _running_time_axis(each, part[value])
+    return panels.finish("Dimension", "ERT / dimension")
+
+
+@theme()
+def behaviour_change(result: "BehaviourChange", ax: Axes | None = None) -> Axes:
+    """How much the features change from one window to the next: the median and the quartiles.
+
+    >>> da.plot.behaviour_change(da.behaviour_change(da.window_features(archive)))
+    """
+    columns = ("change", "low", "high")
+    panels = _curves(result.profile, ax, PER_FUNCTION, "generation", lambda _: columns)
+    return panels.finish("Generation", "Change of behaviour")
+
+
+def _means(table: pd.DataFrame, ax: Axes | None, x: str, log: bool) -> Panels:
+    def columns(part: pd.DataFrame) -> Sequence[str]:
+        known = part[np.isfinite(part["mean"])]
+        positive = len(known) > 0 and (known["geometric_mean"] > 0).all()
+        return GEOMETRIC_MEAN if log and positive else MEAN
+
+    panels = _curves(table, ax, [*PER_FUNCTION, "series"], x, columns)
+    for each, part in panels:
+        if columns(part) is GEOMETRIC_MEAN:
+            logarithmic(each.yaxis)
+    return panels
+
+
+def _curves(
+    table: pd.DataFrame,
+    ax: Axes | None,
+    by: Sequence[str],
+    x: str,
+    columns: Callable[[pd.DataFrame], Sequence[str]],
+) -> Panels:
+    """`columns` names a panel's line and, optionally, the two edges of its band."""
+    known = looks(table["algorithm"])
+    panels = Panels(table, ax, by, legend=known)
+    for each, part in panels:
+        for axis in (each.xaxis, each.yaxis):
+            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        each.ticklabel_format(scilimits=(-3, 5), useOffset=False)
+        values = part[[x, *columns(part)]].to_numpy(float, na_value=np.nan)
+        values = np.where(np.isfinite(values), values, np.nan)
+        rows = part.groupby("algorithm").indices
+        for place, (name, look) in enumerate(known.items()):
+            if name not in rows:
+                continue
+            curve = values[rows[name]]
+            along, centre, *band = curve[np.argsort(curve[:, 0])].T
+            marked = _marked(np.isfinite(centre), (place + 1) / len(known))
+            each.plot(along, centre, markevery=marked, **look.line)
+            if band:
+                each.fill_between(along, *band, color=look.line["color"], alpha=0.13, linewidth=0)
+    return panels
+
+
+def _marked(drawn: np.ndarray, shift: float) -> list[int]:
+    """Every point of a short line; a few of a long one, shifted clear of the other lines'."""
+    points = np.flatnonzero(drawn)
+    if len(points) <= 3 * MARKERS_PER_LINE:
+        return points.tolist()
+    shares = (np.arange(MARKERS_PER_LINE) + shift) / MARKERS_PER_LINE
+    return points[(shares * (len(points) - 1)).astype(int)].tolist()
+
+
+def _running_time_axis(ax: Axes, times: pd.Series) -> None:
+    if np.isfinite(times).any():
+        logarithmic(ax.yaxis)
+    else:
+        ax.set_yticks([])
+        ax.text(0.5, 0.5, "never reached", color=FAINT, ha="center", transform=ax.transAxes)

@@ -1,0 +1,36 @@
+"""Which features matter: SHAP values and Boruta's selection."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from dredes_analysis.errors import DredesError
+from dredes_analysis.plot.axes import name_rows, own_axes
+from dredes_analysis.plot.style import CONTRASTS, row_height, text, theme, width_of
+
+if TYPE_CHECKING:
+    from dredes_analysis.models.results import Explanation
+
+# tsfresh's names spell out every parameter.
+FEATURE_CHARACTERS = 56
+
+
+@theme()
+def shap_importance(result: "Explanation", ax: Axes | None = None, *, top: int = 15) -> Axes:
+    """The features with the largest mean |SHAP| value.
+
+    >>> da.plot.shap_importance(da.explain(da.classify(features)))
+    """
+    if top < 1:
+        raise DredesError(f"top must be at least 1, not {top}")
+    return _bars(result.importance.head(top), ax, "Mean |SHAP|")
+
+
+def _bars(table: pd.DataFrame, ax: Axes | None, label: str) -> Axes:
+    labels = [text(name, FEATURE_CHARACTERS) for name in table["feature"]]
+    ax = own_axes(ax, 3.6 + width_of(labels), 0.7 + row_height(labels) * max(len(labels), 3))
+    ax.barh(range(len(labels)), table["importance"], height=0.7, color=CONTRASTS[0])
+    name_rows(ax, labels)
+    ax.set_xlabel(label)
+    return ax

@@ -1,0 +1,2 @@
+from .publishing import Report as Report
+from .registry import report as report

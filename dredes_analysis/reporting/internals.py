@@ -1,0 +1,104 @@
+"""Sections on what happens inside a run: its series, the dimensions it samples, its CPU time."""
+
+import math
+
+import pandas as pd
+
+from dredes_analysis import tables
+from dredes_analysis.errors import DredesError
+from dredes_analysis.reporting.content import Chart, Content, Table, slug
+from dredes_analysis.reporting.scope import Scope
+from dredes_analysis.reporting.wording import extremes, listed
+from dredes_analysis.store.schema import COLUMNS
+
+MOST_POINTS = 1_000
+MOST_SERIES = 6
+TOP_DIMENSIONS = 5
+# The thesis's window; shorter runs get a fifth of their length.
+LONGEST_WINDOW = 100
+
+
+def logged_series(scope: Scope) -> Content:
+    """The step size, and the series that the user named."""
+    logged = tables.available_series(scope.archive)
+    names = [name for name in logged if name == "sigma" or name not in COLUMNS["iterations"]]
+    if not names:
+        raise DredesError("the runs logged neither 'sigma' nor a series of their own")
+    charts = []
+    for number, name in enumerate(names[:MOST_SERIES], start=1):
+        table, thinned = _thinned(tables.series_over_time(scope.archive, name))
+        caption = (
+            f"The series “{name}” with 95% confidence bands: the geometric mean on a logarithmic "
+            f"axis, the mean on a linear one.{thinned}"
+        )
+        stem = slug(f"series {number} {slug(name)[:24]}")
+        charts.append(Chart(stem, caption, "series_over_time", table, points=table))
+    notes = ["A run that has stopped keeps its last value."]
+    if rest := names[MOST_SERIES:]:
+        notes.append(f"series_over_time also draws {listed(rest)}.")
+    return Content(charts, notes=notes)
+
+
+def sampled_dimension(scope: Scope) -> Content:
+    frequency = tables.dimension_frequency(scope.archive)
+    reduced = frequency["sampled_dimension"] < frequency["dimension"]
+    if not reduced.any():
+        raise DredesError("every generation was sampled in the full dimension")
+    reducers = scope.archive.select(algorithm=frequency["algorithm"][reduced].unique())
+    frequency = frequency[frequency["algorithm"].isin(frequency["algorithm"][reduced])]
+    raw = tables.series_over_time(reducers, "sampled_dimension")
+    window = max(2, min(LONGEST_WINDOW, int(raw["generation"].max()) // 5))
+    smooth, _ = _thinned(tables.series_over_time(reducers, "sampled_dimension", window))
+    raw, thinned = _thinned(raw)
+    top = tables.thesis_layout(tables.dimension_frequency(reducers, top=TOP_DIMENSIONS))
+    means = f"The mean sampled dimension of each generation, with 95% confidence bands.{thinned}"
+    averaged = f"The same as a moving average over {window} generations."
+    shares = "The percentage of all generations that were sampled in each dimension."
+    return Content(
+        [
+            Chart("sampled-dimension", means, "sampled_dimension", raw, points=raw),
+            Chart("sampled-dimension-smooth", averaged, "sampled_dimension", smooth, points=smooth),
+            Chart("dimension-frequency", shares, "dimension_frequency", frequency),
+            Table("dimension-frequency-top", "The five most frequent dimensions", top),
+            Table("dimension-frequency", "Dimension frequency", scope.readable(frequency)),
+        ],
+        [_mean_dimensions(frequency)],
+        ["In the curves, a run that has stopped keeps its last value."],
+    )
+
+
+def cpu_time(scope: Scope) -> Content:
+    table = tables.cpu_time_table(scope.archive)
+    caption = "CPU time a generation: the mean, and one standard deviation over the runs."
+    return Content(
+        [
+            Chart("cpu-time", caption, "cpu_time", table),
+            Table("cpu-time-wide", "CPU time, as a % of standard's", tables.thesis_layout(table)),
+            Table("cpu-time", "CPU time a generation and a run", scope.readable(table)),
+        ],
+        [_costs(table)],
+    )
+
+
+def _thinned(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """At most as many generations as a panel can show, and a sentence if that is not all."""
+    cells = table.groupby(["algorithm", "function_id"])
+    # An odd step does not fall in time with refits, which come at round intervals.
+    step = math.ceil(cells.size().max() / MOST_POINTS) | 1
+    if step == 1:
+        return table, ""
+    return table[cells.cumcount() % step == 0], f" One generation in {step} is drawn."
+
+
+def _mean_dimensions(frequency: pd.DataFrame) -> str:
+    weighted = frequency.assign(total=frequency["sampled_dimension"] * frequency["iterations"])
+    sums = weighted.groupby("algorithm")[["total", "iterations"]].sum()
+    means = (sums["total"] / sums["iterations"]).sort_values()
+    span = extremes(f"{means.iloc[end]:.1f} for {means.index[end]}" for end in (0, -1))
+    return f"Of {frequency['dimension'].max()} dimensions, the mean number sampled {span}."
+
+
+def _costs(table: pd.DataFrame) -> str:
+    means = (1e6 * table.groupby("algorithm")["seconds_per_generation"].mean()).sort_values()
+    span = extremes(f"{means.iloc[end]:,.1f} µs for {means.index[end]}" for end in (0, -1))
+    return f"The CPU time of a generation {span}."

@@ -1,0 +1,134 @@
+"""From chapters to files: the page, and on request every figure and table by itself."""
+
+import os
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dredes_analysis import latex
+from dredes_analysis.archive import Archive
+from dredes_analysis.errors import DredesError
+from dredes_analysis.export import format_table
+from dredes_analysis.reporting.content import Chapter, Chart, Table, folders
+from dredes_analysis.reporting.drawing import Image, draw_all
+from dredes_analysis.reporting.page import csv_bytes, render
+from dredes_analysis.reporting.scope import Scope
+from dredes_analysis.result_cache import ResultCache
+from dredes_analysis.store.files import write_atomically
+
+TERMINAL_WIDTH = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Report(os.PathLike[str]):
+    """A written report. Print it for the findings, or use it as the path of its file.
+
+    Attributes:
+        path: The HTML file.
+        findings: The sentences that open it, each led by its study and dimension.
+        left_out: The reason for each analysis that the runs do not support.
+        export: The folder of PDF, LaTeX and CSV files, if one was asked for.
+
+    >>> webbrowser.open(da.report(archive).path.as_uri())
+    """
+
+    path: Path
+    findings: tuple[str, ...]
+    left_out: Mapping[str, str]
+    export: Path | None
+    _summary: str = field(compare=False)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        exported = f"\nFigures and tables: {self.export}" if self.export else ""
+        return f"{self._summary}Report: {self.path}{exported}"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a report goes."""
+
+    page: Path
+    export: Path | None
+
+    @classmethod
+    def checked(cls, out: str | Path, export: str | Path | None) -> "Destination":
+        """Refuse a place that cannot be written before minutes are spent on its content."""
+        page = Path(out).expanduser().resolve()
+        if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
+            raise DredesError(f"the report is an HTML file, such as report.html, not {page}")
+        folder = None if export is None else Path(export).expanduser().resolve()
+        for wanted in filter(None, [page.parent, folder]):
+            nearest = next(place for place in (wanted, *wanted.parents) if place.exists())
+            if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+                raise DredesError(f"cannot write in {wanted}: {nearest} is no writable folder")
+        return cls(page, folder)
+
+
+def publish(
+    title: str, chapters: Sequence[Chapter], archive: Archive, destination: Destination
+) -> Report:
+    images = _images(chapters, archive, pdf=destination.export is not None)
+    write_atomically(destination.page, render(title, chapters, images).encode())
+    if destination.export is not None:
+        for name, data in _exported(chapters, images):
+            write_atomically(destination.export / name, data)
+    return Report(
+        destination.page,
+        tuple(f"{each.title}: {finding}" for each in chapters for finding in each.findings),
+        {f"{each.title}: {name}": why for each in chapters for name, why in each.left_out.items()},
+        destination.export,
+        "".join(map(_summary, chapters)),
+    )
+
+
+def _images(chapters: Sequence[Chapter], archive: Archive, pdf: bool) -> dict[str, Image]:
+    charts = {
+        f"{folder}/{block.name}": block
+        for folder, chapter in folders(chapters)
+        for block in chapter.blocks
+        if isinstance(block, Chart)
+    }
+    scope = Scope(archive)
+    images = ResultCache(archive).get(
+        "figures",
+        lambda: draw_all(list(charts.values()), scope.algorithms, scope.function_names, pdf),
+        charts=[(name, chart.caption) for name, chart in charts.items()],
+        pdf=pdf,
+    )
+    return dict(zip(charts, images, strict=True))
+
+
+def _exported(
+    chapters: Sequence[Chapter], images: Mapping[str, Image]
+) -> Iterator[tuple[str, bytes]]:
+    for folder, chapter in folders(chapters):
+        for block in chapter.blocks:
+            stem = f"{folder}/{block.name}"
+            if isinstance(block, Table):
+                tabular = f"% {latex.escape(block.caption)}\n{format_table(block.frame, 'latex')}"
+                yield f"{stem}.tex", tabular.encode()
+            elif pdf := images[stem].pdf:
+                yield f"{stem}.pdf", pdf
+            frame = block.frame if isinstance(block, Table) else block.points
+            if frame is not None:
+                yield f"{stem}.csv", csv_bytes(frame)
+
+
+def _summary(chapter: Chapter) -> str:
+    """The chapter's findings for a terminal, which must not get a name's control codes."""
+    left_out = [f"Left out, as the report explains: {'; '.join(chapter.left_out)}."]
+    items = [f"- {line}" for line in chapter.findings + (left_out if chapter.left_out else [])]
+    lines = [
+        textwrap.fill(
+            "".join(sign if sign.isprintable() else " " for sign in line),
+            TERMINAL_WIDTH,
+            subsequent_indent="  ",
+            break_on_hyphens=False,
+        )
+        for line in [chapter.title, *items]
+    ]
+    return "\n".join(lines) + "\n\n" if items else ""

@@ -1,0 +1,22 @@
+"""Numbers and lists as a sentence needs them."""
+
+from collections.abc import Iterable
+
+MOST_LISTED = 8
+
+
+def listed(items: Iterable[object]) -> str:
+    """'a', 'a and b', 'a, b and c'. A long list ends with a count of the rest."""
+    names = [str(item) for item in items]
+    if len(names) > MOST_LISTED + 1:
+        names[MOST_LISTED:] = [f"{len(names) - MOST_LISTED} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def extremes(ends: Iterable[str]) -> str:
+    low, high = ends
+    return f"is {low}" if low == high else f"ranges from {low} to {high}"
