@@ -21,6 +21,10 @@ from .reporting import report as report
 from .reporting import reproduce_paper as reproduce_paper
 from .selection import BorutaSelector as BorutaSelector
 from .selection import select_features as select_features
+from .store import compact as compact
+from .store import merge as merge
+from .store import remove_study as remove_study
+from .store import verify as verify
 from .tables import aocc as aocc
 from .tables import attainment as attainment
 from .tables import compare as compare

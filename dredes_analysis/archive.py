@@ -45,7 +45,7 @@ class Archive:
     """
 
     def __init__(self, path: str | Path = "archive") -> None:
-        self.path = Path(path).expanduser().resolve()
+        self.path = layout.locate(path)
         self.selection: dict[str, list[Any]] = {}
         layout.check_format(self.path)
 
@@ -87,12 +87,12 @@ class Archive:
         >>> archive.query("dimension_frequency", top=5)
         """
         text = query_text(name)
-        self._require_runs()
+        self.require_runs()
         return self.sql(text, **variables)
 
     def summary(self) -> "pd.DataFrame":
         """What the selection holds, by study and dimension."""
-        self._require_runs()
+        self.require_runs()
         return self.sql(SUMMARY)
 
     def studies(self) -> dict[str, Study]:
@@ -102,7 +102,7 @@ class Archive:
 
     def batches(self) -> list[Batch]:
         """The stored batches that hold the selected runs, for work that streams."""
-        self._require_runs()
+        self.require_runs()
         return views.list_batches(self.path, self.selection)
 
     def fingerprint(self) -> str:
@@ -121,7 +121,7 @@ class Archive:
         chosen = ", ".join(f"{key}={values!r}" for key, values in self.selection.items())
         return f"Archive({str(self.path)!r})" + (f".select({chosen})" if chosen else "")
 
-    def _require_runs(self) -> None:
+    def require_runs(self) -> None:
         cells = layout.cells(self.path / "runs", self.selection)
         if not any(layout.batch_names(self.path, "runs", cell) for cell in cells):
             raise DredesError(f"the archive {self.path} is empty: it has no finished runs")

@@ -26,7 +26,7 @@ def run_app(app: typer.Typer, name: str) -> None:
     signal.signal(signal.SIGINT, _interrupted)
     try:
         app(prog_name=name)
-    except (DredesError, OSError, MemoryError) as error:
+    except (DredesError, OSError, UnicodeError, MemoryError) as error:
         sys.exit(f"error: {error if str(error) else 'out of memory'}")
 
 

@@ -10,6 +10,7 @@ import typer
 from dredes_analysis import parallel
 from dredes_analysis.command_line import ArchiveFolder, Jobs, Scheduler, new_app, run_app
 from dredes_analysis.errors import DredesError
+from dredes_analysis.store.layout import locate
 
 app = new_app()
 
@@ -60,7 +61,7 @@ def run_study(
     )
     from runner.execution import execute, missing_jobs
 
-    root, started = archive.expanduser().resolve(), time.perf_counter()
+    root, started = locate(archive), time.perf_counter()
     with parallel.workers(jobs, scheduler):
         missing = missing_jobs(settings, root, _parse_shard(shard))
         count = sum(len(job.runs) for job in missing)

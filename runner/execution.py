@@ -6,6 +6,7 @@ from pathlib import Path
 from dredes_analysis import parallel, store
 from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
+from dredes_analysis.store.layout import locate
 from dredes_analysis.store.studies import check_settings
 from runner.planning import Job, plan, require_disk_space
 from runner.study import Study, load_study
@@ -20,7 +21,7 @@ def run(
     ...     archive = runner.run("quick", "archive")
     """
     study = study if isinstance(study, Study) else load_study(study)
-    root = Path(archive).expanduser().resolve()
+    root = locate(archive)
     execute(study, root, missing_jobs(study, root, shard))
     return Archive(root)
 

@@ -13,7 +13,7 @@ from dredes_analysis.errors import DredesError, did_you_mean
 from runner.settings import Code, Real, Settings, load_code
 
 IOH_SUITES = ("bbob", "sbox", "cec2013", "cec2022", "star_real")
-OWN_SUITE = "own"
+OWN_SUITE = "custom"
 
 
 @dataclass(frozen=True)

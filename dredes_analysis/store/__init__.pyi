@@ -1,5 +1,6 @@
 from . import feature_cache as feature_cache
 from . import files as files
+from .appending import append_runs as append_runs
 from .batches import Batch as Batch
 from .layout import Cell as Cell
 from .maintenance import compact as compact
@@ -9,5 +10,4 @@ from .schema import IDENTITY as IDENTITY
 from .studies import Study as Study
 from .studies import register_study as register_study
 from .verification import verify as verify
-from .writing import append_runs as append_runs
 from .writing import write_runs as write_runs

@@ -29,7 +29,7 @@ class DamagedFile(Failure):
     def __str__(self) -> str:
         return (
             f"{self.path} is damaged: {self.fault}. Restore it from a copy, or run `dredes verify "
-            "--repair` to set its batch aside, then repeat the command that made those runs"
+            "--repair` to set it aside, then repeat the command that made those runs"
         )
 
 
@@ -57,8 +57,15 @@ class Batch:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        metadata = pq.read_metadata(pa.BufferReader(self.checked_bytes("runs"))).metadata
-        return {**json.loads(metadata[MANIFEST_KEY.encode()]), "runs": self.name}
+        file = pq.ParquetFile(pa.BufferReader(self.checked_bytes("runs")))
+        first = file.read(["run_id", "instance", "run"], use_threads=False)[:1].to_pylist()[0]
+        if first["run_id"] != self.cell.run_id(first["instance"], first["run"]):
+            raise DamagedFile(self.path("runs"), f"its run {first['run_id']} belongs elsewhere")
+        return {**json.loads(file.metadata.metadata[MANIFEST_KEY.encode()]), "runs": self.name}
+
+    def has_sound(self, table: str) -> bool:
+        """Whether the batch has a file of this table. A damaged one is refused."""
+        return table in self.checksums() and self.checked_bytes(table) is not None
 
     def checked_bytes(self, table: str) -> bytes | None:
         """The content of a table's file, or None where the batch has no such rows."""

@@ -6,6 +6,7 @@ repeated only if the file changes, and a read-only archive is as fast as any oth
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +25,7 @@ def checked_files(batches: Sequence[Batch], table: str) -> dict[str, Batch]:
         return {}
     root = batches[0].root
     by_path = {f"{root}/{table}/{b.cell.folder}/{b.name}.parquet": b for b in batches}
-    paths = passing(root, table, by_path, lambda p: by_path[p].checked_bytes(table) is not None)
+    paths = passing(root, table, by_path, lambda path: by_path[path].has_sound(table))
     return {path: by_path[path] for path in paths}
 
 
@@ -32,7 +33,7 @@ def passing(
     root: Path, subject: str, paths: Collection[str], check: Callable[[str], bool]
 ) -> list[str]:
     """The paths that pass `check`. It raises for damage, and is False for a file rightly absent."""
-    memory = user_cache() / "checked" / f"{checksum(os.fsencode(root))}-{subject}.json"
+    memory = _memories(root) / f"{subject}.json"
     passed = _recall(memory)
     # Stamped before reading, so that a change during the check shows as a change next time.
     stamps = {path: _stamp(path) for path in paths}
@@ -44,6 +45,15 @@ def passing(
         with suppress(CannotWrite):  # without a cache, files are just checked every time
             write_atomically(memory, json.dumps(passed | stamps).encode())
     return [path for path in paths if stamps[path] != ABSENT]
+
+
+def forget(root: Path) -> None:
+    """Have every file checked again: a disk can change one without changing its times."""
+    shutil.rmtree(_memories(root), ignore_errors=True)
+
+
+def _memories(root: Path) -> Path:
+    return user_cache() / "checked" / checksum(os.fsencode(root))
 
 
 def _stamp(path: str) -> str:

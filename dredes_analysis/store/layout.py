@@ -52,6 +52,11 @@ def encode(name: str) -> str:
     return encoded
 
 
+def locate(archive: str | Path) -> Path:
+    """An archive's folder as an absolute path, which means the same in every worker."""
+    return Path(archive).expanduser().resolve()
+
+
 def create(root: Path) -> None:
     """Make `root` an archive, unless it is one."""
     if not (root / FORMAT_FILE).exists():

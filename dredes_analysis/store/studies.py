@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.errors import DredesError, Failure
 from dredes_analysis.store import layout
+from dredes_analysis.store.batches import DamagedFile
 from dredes_analysis.store.files import checksum, locked, write_atomically
 
 LIBRARIES = (
@@ -52,23 +53,24 @@ def record_paths(root: Path, name: str) -> list[Path]:
 def read_record(path: Path) -> dict[str, Any]:
     data = path.read_bytes()
     if checksum(data) != path.stem:
-        raise DredesError(
-            f"{path} is damaged: it does not match its checksum. Restore it from a copy, or run "
-            "`dredes verify --repair` and then the command that made the study"
-        )
+        raise DamagedFile(path, "it does not match its checksum")
     return json.loads(data)
 
 
 def read_study(root: Path, name: str) -> Study:
-    """A study's settings. Records that disagree are refused."""
+    return combine(name, record_paths(root, name))
+
+
+def combine(name: str, paths: Iterable[Path]) -> Study:
+    """A study's settings from its records. Records that disagree are refused."""
     settings: dict[str, Any] = {}
     versions: dict[str, set[str]] = {}
-    for record in map(read_record, record_paths(root, name)):
+    for record in map(read_record, paths):
         if difference := _difference(settings, record["settings"]):
-            raise DredesError(
-                f"the archive {root} holds two different studies called {name!r} ({difference}), "
-                "so their runs cannot be told apart. `dredes remove` the study, and merge it "
-                "again from one source"
+            raise Failure(
+                f"two different studies are both called {name!r} ({difference}), and one archive "
+                "cannot tell their runs apart. If they were copied together, `dredes remove` the "
+                "study and copy it again from one source"
             )
         settings |= record["settings"]
         for library, version in record["versions"].items():

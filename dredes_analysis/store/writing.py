@@ -1,6 +1,5 @@
 """Adding runs to an archive: whole, once, and safely beside other writers."""
 
-import itertools
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -50,29 +49,6 @@ def write_runs(
     return len(new)
 
 
-def append_runs(root: str | Path, cell: Cell, runs: pa.Table, details: Details) -> int:
-    """Like `write_runs`, for all of `runs`, which have no `run` number yet.
-
-    A run whose fingerprint the cell has is skipped. The others get their instance's lowest free
-    numbers, so importing again after a repair gives a run its old number back.
-    """
-    root = Path(root)
-    with writing(root, cell):
-        present = stored_runs(root, cell)
-        known = set(present.values())
-        free: dict[int, Iterator[int]] = {}
-        new, numbers = [], np.zeros(len(runs), np.int64)
-        labels = zip(runs["instance"].to_pylist(), runs["fingerprint"].to_pylist(), strict=True)
-        for position, (instance, fingerprint) in enumerate(labels):
-            if fingerprint not in known:
-                known.add(fingerprint)
-                new.append(position)
-                candidates = free.setdefault(instance, itertools.count(1))
-                numbers[position] = next(n for n in candidates if (instance, n) not in present)
-        commit(root, cell, runs.append_column("run", pa.array(numbers)), details, new)
-    return len(new)
-
-
 def stored_runs(root: Path, cell: Cell) -> dict[tuple[int, int], str]:
     """The fingerprint of each (instance, run) that a cell holds."""
     columns = ["instance", "run", "fingerprint"]
@@ -92,7 +68,7 @@ def writing(root: Path, cell: Cell) -> Iterator[None]:
         if is_being_removed(root, cell.study):
             raise DredesError(f"the study {cell.study!r} is being removed from {root}")
         _refuse_case_twins(root, cell)
-        for path in leftovers(root, cell):
+        for path in _leftovers(root, cell):
             if path.suffix == TEMPORARY_SUFFIX:
                 path.unlink()
             else:
@@ -100,7 +76,7 @@ def writing(root: Path, cell: Cell) -> Iterator[None]:
         yield
 
 
-def leftovers(root: Path, cell: Cell) -> list[Path]:
+def _leftovers(root: Path, cell: Cell) -> list[Path]:
     """Files of writes that are unfinished, unless a live writer holds the cell's lock."""
     committed = {batch.name for batch in batches_in(root, cell)}
     return [

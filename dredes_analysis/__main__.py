@@ -1,0 +1,4 @@
+from dredes_analysis.cli import main
+
+if __name__ == "__main__":
+    main()
