@@ -147,7 +147,7 @@ def _parse(
         table = pa.csv.read_csv(
             pa.BufferReader(f"\n{body}".encode()),  # this empty row stands for the header
             pa.csv.ReadOptions(column_names=positions, use_threads=False, block_size=1 << 24),
-            pa.csv.ParseOptions(delimiter, ignore_empty_lines=False, invalid_row_handler=refuse),
+            pa.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=refuse),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string())),
         )
     except pa.ArrowInvalid as error:

@@ -14,10 +14,10 @@ from dredes_analysis.importers.labels import Labels, function_number
 from dredes_analysis.importers.runs import Columns, Run
 from dredes_analysis.parallel import run_tasks
 from dredes_analysis.store import layout
+from dredes_analysis.store.appending import append_runs
 from dredes_analysis.store.layout import Cell
 from dredes_analysis.store.schema import COLUMNS, ROWS_PER_BATCH
 from dredes_analysis.store.studies import check_settings, read_study, register_study
-from dredes_analysis.store.writing import append_runs
 
 SOURCE = "own data"
 
