@@ -139,24 +139,7 @@ def load(batch: Batch, feature_set: str, length: int | None) -> BatchFeatures | 
 
 def save(batch: Batch, feature_set: str, length: int | None, features: BatchFeatures) -> None:
     """Store the features of a whole batch, in place of an outdated or damaged file."""
-    import numpy as np
-    import pyarrow as pa
-
-    count, runs = features.values.shape
-    run = np.tile(np.arange(runs, dtype=np.int32), count)
-    text = pa.DictionaryArray.from_arrays
-    rows = {
-        "run_id": text(run, [batch.cell.run_id(*pair) for pair in features.runs.tolist()]),
-        "instance": np.tile(features.runs[:, 0], count),
-        "run": np.tile(features.runs[:, 1], count),
-        "feature_set": text(np.zeros(len(run), np.int32), [feature_set]),
-        "length": pa.repeat(pa.scalar(length, pa.int64()), len(run)),
-        "feature": text(np.arange(count, dtype=np.int32).repeat(runs), features.names),
-        # NaN becomes NULL, which SQL's aggregates skip.
-        "value": pa.array(features.values.ravel(), from_pandas=True),
-    }
-    summary = json.dumps({"runs": runs, "left_out": features.left_out})
-    data = parquet_bytes(pa.table(rows), {SUMMARY_KEY: summary}, ROWS_PER_GROUP)
+    data = _encode(batch, feature_set, length, features)
     key = _key(batch, feature_set, length)
     name = ".".join([*key, _code_version(feature_set == "dynamics"), checksum(data), "parquet"])
     replaced = [file.path for file in _files(batch) if file.key == key and file.path.name != name]
@@ -164,6 +147,38 @@ def save(batch: Batch, feature_set: str, length: int | None, features: BatchFeat
     for path in replaced:
         with suppress(OSError):  # if it stays, `problems` lists it
             path.unlink()
+
+
+def _encode(
+    batch: Batch, feature_set: str, length: int | None, features: BatchFeatures
+) -> memoryview:
+    """Each row group holds a few features of all runs. The groups share their other columns."""
+    import numpy as np
+    import pyarrow as pa
+
+    runs = len(features.runs)
+    per_group = min(max(ROWS_PER_GROUP // runs, 1), len(features.names))
+    feature, run = np.divmod(np.arange(per_group * runs, dtype=np.int32), runs)
+    text = pa.DictionaryArray.from_arrays
+    labels = pa.table(
+        {
+            "run_id": text(run, [batch.cell.run_id(*pair) for pair in features.runs.tolist()]),
+            "instance": features.runs[run, 0],
+            "run": features.runs[run, 1],
+            "feature_set": text(np.zeros_like(run), [feature_set]),
+            "length": pa.repeat(pa.scalar(length, pa.int64()), len(run)),
+        }
+    )
+    groups = []
+    for start in range(0, len(features.names), per_group):
+        part = slice(start, start + per_group)
+        # NaN becomes NULL, which SQL's aggregates skip.
+        values = pa.array(features.values[part].ravel(), from_pandas=True)
+        names = text(feature[: len(values)], features.names[part])
+        group = labels.slice(0, len(values))
+        groups.append(group.append_column("feature", names).append_column("value", values))
+    summary = json.dumps({"runs": runs, "left_out": features.left_out})
+    return parquet_bytes(pa.concat_tables(groups), {SUMMARY_KEY: summary}, len(labels))
 
 
 def view_sql(batches: Sequence[Batch]) -> str:

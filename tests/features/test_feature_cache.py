@@ -49,6 +49,14 @@ def test_only_new_runs_are_computed(log, computed):
     assert faults(log) == []
 
 
+@pytest.mark.parametrize("rows_per_group", [2, 16])
+def test_a_file_of_several_row_groups_reads_back(log, computed, monkeypatch, rows_per_group):
+    monkeypatch.setattr(feature_cache, "ROWS_PER_GROUP", rows_per_group)
+    archive = log.add([20] * 3)
+    pd.testing.assert_frame_equal(paper32(archive), paper32(archive), check_exact=True)
+    assert len(computed) == 1
+
+
 def test_one_file_serves_every_selection(log, computed):
     archive = log.add([20] * 4)
     some = paper32(archive.select(run=[2, 4]))
