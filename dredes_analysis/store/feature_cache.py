@@ -16,10 +16,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.errors import Failure
 from dredes_analysis.store import checked, layout, views
 from dredes_analysis.store.batches import Batch
-from dredes_analysis.store.files import checksum, parquet_bytes, write_atomically
+from dredes_analysis.store.files import (
+    TEMPORARY_SUFFIX,
+    checksum,
+    locked,
+    parquet_bytes,
+    write_atomically,
+)
 from dredes_analysis.store.schema import PARTITIONS
 
 if TYPE_CHECKING:
@@ -142,11 +148,14 @@ def save(batch: Batch, feature_set: str, length: int | None, features: BatchFeat
     data = _encode(batch, feature_set, length, features)
     key = _key(batch, feature_set, length)
     name = ".".join([*key, _code_version(feature_set == "dynamics"), checksum(data), "parquet"])
-    replaced = [file.path for file in _files(batch) if file.key == key and file.path.name != name]
-    write_atomically(_folder(batch) / name, data)
-    for path in replaced:
-        with suppress(OSError):  # if it stays, `problems` lists it
-            path.unlink()
+    folder = _folder(batch)
+    # Under the lock, a temporary file can only be that of a killed writer.
+    with locked(batch.root, f"features/{batch.cell.folder}"):
+        write_atomically(folder / name, data)
+        replaced = [file.path for file in _files(batch) if file.key == key]
+        for path in {*replaced, *folder.glob(f".*{TEMPORARY_SUFFIX}")} - {folder / name}:
+            with suppress(OSError):  # if it stays, `problems` lists it
+                path.unlink()
 
 
 def _encode(
@@ -183,27 +192,27 @@ def _encode(
 
 def view_sql(batches: Sequence[Batch]) -> str:
     """The SELECT statement behind the `features` view: every current file, checked, once."""
-    current = {
+    first = {
         file.key: (file, batch)
         for batch in batches
         for file in reversed(_files(batch))
         if file.is_current
     }
-    if not current:
-        columns = ", ".join(f"NULL::{kind} AS {name}" for name, kind in COLUMNS.items())
-        return f"SELECT {columns} WHERE false"
-    files = {str(file.path): file for file, _ in current.values()}
+    by_path = {str(file.path): (file, batch) for file, batch in first.values()}
 
     def check(path: str) -> bool:
-        if files[path].sound_bytes() is None:
-            raise DredesError(
-                f"{path} is damaged: it does not match its checksum. Extract those features "
-                "again, or run `dredes verify --repair`"
-            )
-        return True
+        file = by_path[path][0]
+        if (sound := file.sound_bytes() is not None) or not file.path.exists():
+            return sound
+        raise Failure(
+            f"{path} is damaged: it does not match its checksum. Extract those features again, "
+            "or run `dredes verify --repair`"
+        )
 
-    checked.passing(batches[0].root, "features", list(files), check)
-    return views.select_sql({str(file.path): batch for file, batch in current.values()})
+    if batches and (paths := checked.passing(batches[0].root, "features", by_path, check)):
+        return views.select_sql({path: by_path[path][1] for path in paths})
+    columns = ", ".join(f"NULL::{kind} AS {name}" for name, kind in COLUMNS.items())
+    return f"SELECT {columns} WHERE false"
 
 
 def problems(root: Path, live_batches: Iterable[Batch]) -> list[tuple[Path, str]]:

@@ -119,6 +119,8 @@ def test_a_killed_write_and_a_removed_batch_leave_only_listed_files(log):
     shutil.copy(path, path.with_name("f" * 32 + path.name[32:]))
     assert faults(log) == ["stray", "outdated"]
     assert len(log.archive.sql("FROM features")) == 32
+    paper32(log.archive, length=10)  # the next writer clears what the killed one left
+    assert faults(log) == ["outdated"]
 
 
 def test_an_archive_that_cannot_be_written_is_still_analysed(log, monkeypatch):
