@@ -1,6 +1,6 @@
 -- Which functions are the hardest, and on which does the choice of algorithm matter most?
 --
--- Parameter: targets (see run_targets).
+-- Parameter: targets (see target_grid).
 -- The numbers are mean targets hit: over all algorithms, and for the worst and the best.
 WITH means AS (
     SELECT study, dimension, function_id, algorithm, avg(targets_hit) AS hit

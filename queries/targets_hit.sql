@@ -1,7 +1,7 @@
 -- How many targets did each run reach?
 --
--- Parameter: targets (see run_targets).
+-- Parameter: targets (see target_grid).
 SELECT run_id, study, algorithm, dimension, function_id, instance, run,
-       len([threshold FOR threshold IN thresholds IF loss <= threshold]) AS targets_hit
-FROM run_targets
+       len([target FOR target IN targets IF loss <= sign * target]) AS targets_hit
+FROM run_results CROSS JOIN target_grid
 ORDER BY study, algorithm, dimension, function_id, instance, run

@@ -1,11 +1,11 @@
 -- What share of its evaluations does an algorithm spend after the last target that it reaches?
 --
--- Parameter: targets (see run_targets).
+-- Parameter: targets (see target_grid).
 -- A large share suggests a shorter budget, or restarts.
 WITH last_hits AS (
     SELECT study, algorithm, dimension, function_id, run_id, evaluations,
            coalesce(max(hitting_time), 0) AS last_hit
-    FROM hitting_times
+    FROM target_steps
     GROUP BY ALL
 )
 SELECT study, algorithm, dimension, function_id,

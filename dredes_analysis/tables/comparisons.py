@@ -23,7 +23,7 @@ def compare(
 
     Runs that reach the `target` precision are ordered by how soon, ahead of the others, which are
     ordered by their value at the `budget`; with `target=None` only values count. The default
-    budget is the largest that every study of the function had.
+    budget is the largest that every algorithm on the function had.
 
     `effect` is the chance that a run of `algorithm` beats one of `other_algorithm`. `p_holm` is
     corrected for all pairs on the function, and decides the `outcome` at the 5% level.

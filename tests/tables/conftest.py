@@ -19,6 +19,7 @@ class Run:
     f_opt: float | None = 0.0
     maximize: bool = False
     function_name: str | None = None
+    stop_reason: str | None = "stalled"
 
     def __post_init__(self):
         self.values = np.asarray(self.values, float)
@@ -53,7 +54,7 @@ def rows_at(position, run, indices):
 
 
 def summary(run):
-    copied = ["f_opt", "maximize", "function_name", "generations", "cpu_seconds"]
+    copied = ["f_opt", "maximize", "function_name", "stop_reason", "generations", "cpu_seconds"]
     return {name: getattr(run, name) for name in copied} | {
         "instance": 1,
         "f_best": run.f_best[-1],

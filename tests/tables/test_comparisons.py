@@ -48,10 +48,19 @@ def test_compare_equals_scipy(world, budget, target):
 
 
 def test_studies_meet_at_the_budget_that_both_had(world):
-    budgets = da.compare(world.archive.select(suite="bbob", dimension=5)).groupby("function_id")
+    archive = world.archive.select(suite="bbob", dimension=5)
+    budgets = da.compare(archive, target=None).groupby("function_id")
     short, long = world.longest("short", 5), world.longest("main", 5)
     assert short < long
     assert budgets.budget.unique().map(list).to_dict() == {1: [short], 2: [short], 16: [long]}
+
+
+def test_imported_algorithms_have_budgets_of_their_own_unless_they_solved_everything(archive_of):
+    runs = {"solver": [5, 0], "brief": [5, 4, 3, 2], "lasting": [9, 9, 9, 9, 9, 1]}
+    cells = {("s", name, 2, 1): [values] for name, values in runs.items()}
+    ranking = da.rank(archive_of(cells, stop_reason=None))
+    assert ranking.algorithm.tolist() == ["solver", "brief", "lasting"]
+    assert set(ranking.budget) == {4}
 
 
 def test_own_problems_meet_only_if_their_names_agree(archive_of):
