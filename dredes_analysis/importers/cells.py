@@ -92,16 +92,15 @@ def csv_cells(file: File) -> Cells | None:
     """None if no line near the top is the header of a table of runs."""
     data = file.read()
     try:
-        text = io.StringIO(data.decode("utf-8-sig"), newline=None)
+        data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise file.fault(line, 'the text is not UTF-8; save the file as "CSV UTF-8"') from None
-    for number, line in enumerate(itertools.islice(text, LINES_BEFORE_HEADER), 1):
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
+    for number, line in enumerate(itertools.islice(lines, LINES_BEFORE_HEADER), 1):
         for delimiter in DELIMITERS:
-            headings = _headings(line, delimiter)
-            if holds_runs(names := column_names(headings)):
-                body = re.sub(r"(?m)^(?:#.*|[ \t]+)$", "", text.read())
-                return _parse(file, number, headings, names, delimiter, body)
+            if holds_runs(names := column_names(_headings(line, delimiter))):
+                return _cells_below(file, data, number, names, delimiter)
     return None
 
 
@@ -133,34 +132,49 @@ def _headings(line: str, delimiter: str) -> list[str]:
     return headings if delimiter != " " or re.fullmatch(r"[#\w ]+\n", line) else []
 
 
+def _cells_below(file: File, data: bytes, line: int, names: list[str], delimiter: str) -> Cells:
+    """The rows under the header on `line`, without blank ones and repeats of the header."""
+    columns, lines = _parse(file, data, line, len(names), delimiter)
+    is_blank = np.all([pc.equal(column, "") for column in columns], axis=0)
+    is_header = np.all([pc.equal(column, column[0]) for column in columns], axis=0)
+    rows = np.flatnonzero(~is_blank & ~is_header)
+    for position, column in enumerate(columns):
+        columns[position] = pc.if_else(pc.equal(column, ""), None, column).take(rows)
+    return Cells(file, _by_name(file, line, names, columns), lines[rows])
+
+
 def _parse(
-    file: File, header_line: int, headings: list[str], names: list[str], delimiter: str, body: str
-) -> Cells:
-    ragged = []
+    file: File, data: bytes, first_line: int, width: int, delimiter: str
+) -> tuple[list[pa.Array], np.ndarray]:
+    """The text of each column from `first_line` on, and the line that each row is on."""
+    remarks, ragged = [], []
 
-    def refuse(row: pa.csv.InvalidRow) -> str:
-        ragged.append(row)
-        return "error"
+    def on_other_width(row: pa.csv.InvalidRow) -> str:
+        is_remark = re.match(r"\s*(#|```|$)", row.text)
+        (remarks if is_remark else ragged).append(row)
+        return "skip" if is_remark else "error"
 
-    positions = [str(position) for position in range(len(names))]
+    positions = [str(position) for position in range(width)]
     try:
         table = pa.csv.read_csv(
-            pa.BufferReader(f"\n{body}".encode()),  # this empty row stands for the header
-            pa.csv.ReadOptions(column_names=positions, use_threads=False, block_size=1 << 24),
-            pa.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=refuse),
+            pa.BufferReader(data),
+            pa.csv.ReadOptions(column_names=positions, skip_rows=first_line - 1, use_threads=False),
+            pa.csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_other_width,
+            ),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string())),
         )
     except pa.ArrowInvalid as error:
         if not ragged:
-            raise file.fault(header_line, f"the rows below cannot be read ({error})") from None
-        found, line = ragged[0].actual_columns, header_line + ragged[0].number - 1
-        raise file.fault(line, f"the header has {len(names)} columns, this row {found}") from None
-    columns = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
-    is_blank = np.all([pc.equal(column, "") for column in columns], axis=0)
-    is_header = np.all([pc.equal(c, h.strip()) for c, h in zip(columns, headings, strict=True)], 0)
-    rows = np.flatnonzero(~is_blank & ~is_header)
-    columns = [pc.if_else(pc.equal(column, ""), None, column).take(rows) for column in columns]
-    return Cells(file, _by_name(file, header_line, names, columns), rows + header_line)
+            raise file.fault(first_line, f"the rows below cannot be read ({error})") from None
+        problem = f"the header has {width} columns, this row {ragged[0].actual_columns}"
+        raise file.fault(ragged[0].number, problem) from None
+    lines = np.arange(len(table) + len(remarks)) + first_line
+    columns = [pc.utf8_trim_whitespace(column).combine_chunks() for column in table.columns]
+    return columns, np.delete(lines, [row.number - first_line for row in remarks])
 
 
 def _by_name(

@@ -37,6 +37,8 @@ def generational_run(
     """`iterations` has `generation`, and `f_best` or `f_generation`; the rest is derived."""
     values = iterations["f_best" if "f_best" in iterations else "f_generation"]
     iterations["f_best"] = best = best_so_far(values, labels.maximize)
+    if (values != best)[~np.isnan(values)].any():  # so they were each generation's own best
+        iterations.setdefault("f_generation", values)
     if "precision" in iterations and np.isnan(iterations["precision"]).all():
         del iterations["precision"]
     if "precision" in iterations:

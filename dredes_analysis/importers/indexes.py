@@ -1,6 +1,7 @@
 """Matching the runs that an index file lists with the runs in the data file that it names."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from dredes_analysis.importers.files import File
@@ -35,9 +36,16 @@ def data_file(reading: Reading, path: str) -> File | None:
 
 
 def pair_runs(
-    reading: Reading, entries: Sequence[Entry], log: Log, sections: list[Section]
+    reading: Reading,
+    entries: Sequence[Entry],
+    log: Log,
+    sections: list[Section],
+    fits: Callable[[Entry, Section], bool] = lambda entry, section: True,
 ) -> list[tuple[Entry, Section]]:
-    """The finished runs, each with its entry. Both files keep their runs in the same order."""
+    """The finished runs, each with its entry. Both files keep their runs in the same order.
+
+    Where the index lists fewer runs than the file has, `fits` finds those that it left out.
+    """
     if len(entries) != len(sections):  # loggers differ in where they leave runs without rows
         entries = [entry for entry in entries if entry.evaluations != 0]
         sections = [section for section in sections if _has_rows(section)]
@@ -47,8 +55,12 @@ def pair_runs(
             f"it holds {len(sections)} of the {len(entries)} runs that {reading.file.name} lists"
         )
     pairs = []
-    for number, section in enumerate(sections):
-        entry = entries[number] if number < len(entries) else None
+    waiting, unlisted = deque(entries), len(sections) - len(entries)
+    for section in sections:
+        if unlisted > 0 and not (waiting and fits(waiting[0], section)):
+            entry, unlisted = None, unlisted - 1
+        else:
+            entry = waiting.popleft()
         if entry is None or entry.evaluations is None:
             reason = "a run that its index does not list as finished"
         elif _has_rows(section):

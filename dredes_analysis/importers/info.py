@@ -47,8 +47,8 @@ def _lines(text: str) -> list[tuple[int, str]]:
         if lines and line.startswith((":", ",")):  # a list of runs that goes on
             lines[-1] = lines[-1][0], lines[-1][1] + line
         elif line and not line.startswith("%"):
-            lines.extend((number, part) for part in _JOINED_HEADER.split(line))
-    return lines
+            lines.append((number, line))
+    return [(number, part) for number, line in lines for part in _JOINED_HEADER.split(line)]
 
 
 def _settings(file: File, number: int, line: str) -> dict[str, str]:

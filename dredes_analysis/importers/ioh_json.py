@@ -5,14 +5,12 @@ import math
 import re
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from dredes_analysis.errors import DredesError
 from dredes_analysis.importers import ioh_logs
 from dredes_analysis.importers.files import File
 from dredes_analysis.importers.indexes import Entry, data_file, pair_runs, require_whole_last_run
 from dredes_analysis.importers.labels import UNNAMED, Labels, id_and_name, recognise, whole_number
-from dredes_analysis.importers.logs import Log
+from dredes_analysis.importers.logs import Log, Section
 from dredes_analysis.importers.reading import Reading
 from dredes_analysis.importers.runs import Run, distance, final_values, progress_of
 
@@ -106,14 +104,20 @@ def _read_data(reading: Reading, log: Log, scenario: Scenario) -> None:
     counts, values = ioh_logs.read_columns(reading, log, sections)
     log.require_equal_widths(sections)
     f_opt = ioh_logs.optimum(reading, labels)
-    pairs = pair_runs(reading, scenario.entries, log, sections)
+
+    # ioh can leave runs out of the index if no trigger logs their first evaluation.
+    def fits(entry: Entry, section: Section) -> bool:
+        at_best = values[section.rows][counts[section.rows] == entry.best_at]
+        return not entry.best_at or bool((abs(at_best - entry.best) <= ROUNDING).any())
+
+    pairs = pair_runs(reading, scenario.entries, log, sections, fits)
     is_whole = []
     for entry, section in pairs:
         evaluations, seen = counts[section.rows], values[section.rows]
         last = int(evaluations[-1])
         # The logger closes every run with a row, but a lone run gives no proof of that.
         is_whole.append(last >= ((entry.evaluations if len(pairs) > 1 else entry.best_at) or 0))
-        progress = progress_of(*_with_best(evaluations, seen, entry), labels.maximize, f_opt)
+        progress = progress_of(evaluations, seen, labels.maximize, f_opt)
         summary = final_values(progress) | {"f_opt": f_opt}
         summary["evaluations"] = max(last, entry.evaluations or 0)
         if entry.best is not None and abs(entry.best - summary["f_best"]) <= ROUNDING:
@@ -123,14 +127,3 @@ def _read_data(reading: Reading, log: Log, scenario: Scenario) -> None:
         fingerprint = reading.fingerprints.of((labels, entry.details), log.content(section.rows))
         reading.runs.append(Run(labels, entry.instance, fingerprint, summary, progress))
     require_whole_last_run(reading, log, is_whole)
-
-
-def _with_best(
-    evaluations: np.ndarray, values: np.ndarray, entry: Entry
-) -> tuple[np.ndarray, np.ndarray]:
-    """Add the index's best value where the logger's triggers passed over it."""
-    if entry.best_at and entry.best is not None:
-        row = evaluations.searchsorted(entry.best_at)
-        if row < len(evaluations) and evaluations[row] != entry.best_at:
-            return np.insert(evaluations, row, entry.best_at), np.insert(values, row, entry.best)
-    return evaluations, values

@@ -76,24 +76,21 @@ class Log:
         """Some columns of every row. A row with fewer than `least` values is a fault."""
         least = max(least, max(wanted) + 1)
         numbers = np.empty((len(wanted), len(self)))
-        widths = np.empty(len(self), np.int64)
         for first, fields in self._pieces():
             starts = np.asarray(fields.offsets)
-            rows = slice(first, first + len(fields))
-            widths[rows] = np.diff(starts)
-            if (short := np.flatnonzero(widths[rows] < least)).size:
+            if (short := np.flatnonzero(np.diff(starts) < least)).size:
                 row = first + int(short[0])
-                raise self.fault(row, f"expected at least {least} values, found {widths[row]}")
+                raise self.fault(row, f"expected at least {least} values, found {self.widths[row]}")
+            rows = slice(first, first + len(fields))
             for column, position in zip(numbers, wanted, strict=True):
                 column[rows] = self._floats(fields.values.take(starts[:-1] + position), first)
-        self.widths = widths
         return list(numbers)
 
     @cached_property
     def widths(self) -> np.ndarray:
         """How many values each row has."""
-        self.columns([0])
-        return self.widths
+        pieces = [np.diff(fields.offsets) for _, fields in self._pieces()]
+        return np.concatenate([np.empty(0, int), *pieces])
 
     def evaluations(self, column: np.ndarray, sections: list[Section]) -> np.ndarray:
         """A column as counts of evaluations, which never fall within a run."""

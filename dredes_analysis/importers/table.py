@@ -82,7 +82,7 @@ def _numbers(reading: Reading, cells: Cells) -> Columns:
 
 
 def _keys(cells: Cells, numbers: Columns) -> dict[str, pa.Array]:
-    """The columns that tell runs apart, as text in which 3.0 is 3."""
+    """The columns that tell runs apart, as text."""
     keys = {}
     for name in KEYS:
         if name in numbers:
@@ -93,12 +93,18 @@ def _keys(cells: Cells, numbers: Columns) -> dict[str, pa.Array]:
                 raise cells.fault(0, f"the column {name} holds {column.type}, not names")
             if column.null_count and name not in ("seed", "function_name"):
                 raise cells.fault(pc.index(column.is_null(), True).as_py(), f"{name} is missing")
-            text = column.cast(pa.string()).fill_null("")
-            is_name = name in ("algorithm", "suite", "study")
-            keys[name] = (
-                text if is_name else pc.replace_substring_regex(text, r"^(\d+)\.0+$", r"\1")
-            )
+            keys[name] = _tidy(column.cast(pa.string()).fill_null(""), name)
     return keys
+
+
+def _tidy(column: pa.Array, name: str) -> pa.Array:
+    """Without the differences that nobody sees, which would split a run in two."""
+    encoded = column.dictionary_encode()
+    labels = pc.replace_substring_regex(encoded.dictionary, r"[\pZ\p{Cc}]+", " ")
+    labels = pc.utf8_trim_whitespace(labels)
+    if name not in ("algorithm", "suite", "study"):  # 3.0 is 3
+        labels = pc.replace_substring_regex(labels, r"^(\d+)\.0+$", r"\1")
+    return labels.take(encoded.indices)
 
 
 def _rows_of_runs(cells: Cells, keys: dict[str, pa.Array], numbers: Columns) -> list[np.ndarray]:

@@ -1,0 +1,55 @@
+import cma
+import numpy as np
+import pytest
+
+import dredes_analysis as da
+
+HEADER = '% # columns="iteration, evaluation, sigma, axis ratio, bestever, best", seed=5\n'
+
+
+def minimise(prefix, restarts=0, **options):
+    options |= {"verb_filenameprefix": str(prefix), "verb_disp": 0, "seed": 3, "maxiter": 30}
+    cma.fmin2(cma.ff.rosen, [0] * 4, 0.5, options, restarts=restarts)
+    return np.loadtxt(f"{prefix}fit.dat", comments="%")
+
+
+def test_sigma_is_kept_as_logged_and_not_as_a_running_minimum(tmp_path, imported):
+    fit = minimise(tmp_path / "log" / "outcmaes")
+    axes = np.loadtxt(tmp_path / "log" / "outcmaesaxlen.dat", comments="%")
+    archive = imported(tmp_path / "log", function="rosenbrock", f_opt=0)
+    rows = archive.sql("FROM iterations ORDER BY generation")
+    assert (np.diff(fit[:, 2]) > 0).any()
+    assert list(da.series_over_time(archive, "sigma")["mean"]) == pytest.approx(fit[:, 2])
+    assert list(rows.precision) == list(np.minimum.accumulate(fit[:, 5]))
+    assert list(rows.v_norm) == pytest.approx(np.linalg.norm(axes[axes[:, 0] > 0][:30, 5:], axis=1))
+    assert archive.sql("SELECT dimension, seed, function_name FROM runs").values.tolist() == [
+        [4, 3, "rosenbrock"]
+    ]
+
+
+def test_restarts_at_intervals_are_one_run(tmp_path, imported):
+    fit = minimise(tmp_path / "log" / "x", restarts=1, verb_log=7)
+    archive = imported(tmp_path / "log")
+    rows = archive.sql("FROM iterations ORDER BY generation")
+    assert archive.sql("SELECT generations, resets FROM runs").values.tolist() == [[60, 1]]
+    assert list(rows.evaluations) == list(fit[:, 1])
+    assert len(rows) < 60
+    assert rows.v_mean.notna().all()
+
+
+def test_appended_runs_with_values_that_are_not_finite(write, imported):
+    rows = "1 4 1 1 inf nan nan nan 0 0 nan\n2 8 1 1 3 3 4 inf 0 0 nan\n1 4 1 1 5 5 6 7 0 0 nan\n"
+    archive = imported(write({"fit.dat": HEADER + rows}), dimension=3)
+    progress = archive.sql("SELECT run, evaluations, f_best FROM progress ORDER BY ALL")
+    assert progress.values.tolist() == [[1, 4, np.inf], [1, 8, 3], [2, 4, 5]]
+
+
+def test_a_cut_row_is_named(write, imported):
+    with pytest.raises(da.DredesError, match=r"fit\.dat, line 3"):
+        imported(write({"fit.dat": HEADER + "1 4 1 1 3 3 4 5\n2 8 1 1 2"}))
+
+
+def test_an_analysis_says_which_series_the_source_lacks(write, imported):
+    archive = imported(write({"fit.dat": HEADER + "1 4 1 1 3 3 4 5\n"}))
+    with pytest.raises(da.DredesError, match=r"ps_norm.*expected_running_time"):
+        da.series_over_time(archive, "ps_norm")

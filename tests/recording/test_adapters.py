@@ -1,0 +1,80 @@
+"""Each adapter with its real library, against what that library holds after each generation."""
+
+import cma
+import cmaes
+import modcma
+import numpy as np
+import pytest
+from modcma import c_maes
+
+import dredes_analysis as da
+
+D = 4
+
+
+def ellipsoid(x):
+    return float(np.logspace(0, 3, D) @ np.ravel(x) ** 2)
+
+
+def with_pycma(run, **options):
+    es = cma.CMAEvolutionStrategy([1] * D, 1, {"verbose": -9, "seed": 1} | options)
+    while True:
+        points = es.ask()
+        values = [ellipsoid(x) for x in points]
+        es.tell(points, values)
+        run.record(values, es)
+        yield es.sigma, sum((es.stds / es.sigma) ** 2), es.adapt_sigma.ps, es.pc, es.best.f
+
+
+def with_cmaes(run, kind=cmaes.CMA):
+    es, best = kind(np.ones(D), 1.0, seed=1), np.inf
+    while True:
+        points = [es.ask() for _ in range(es.population_size)]
+        values = [ellipsoid(x) for x in points]
+        es.tell(list(zip(points, values, strict=True)))
+        run.record(values, es)
+        best = min(best, *values)
+        axes = es._eigen_decomposition()[1] if kind is cmaes.CMA else es._eigen_decomposition()
+        yield es._sigma, sum(axes**2), es._p_sigma, es._pc, best
+
+
+def with_modcma_in_python(run):
+    es = modcma.ModularCMAES(run.watch(ellipsoid), D, x0=np.ones(D))
+    while True:
+        es.step()
+        run.record(optimizer=es)
+        p = es.parameters
+        yield p.sigma, np.trace(p.C), p.ps, p.pc, p.fopt
+
+
+def with_modcma_in_cpp(run):
+    es, objective = c_maes.ModularCMAES(c_maes.Settings(D, x0=np.ones(D))), run.watch(ellipsoid)
+    while True:
+        es.step(objective)
+        run.record(optimizer=es)
+        state, best = es.p.adaptation, es.p.stats.global_best.y
+        yield es.p.mutation.sigma, np.trace(state.C), state.ps, state.pc, best
+
+
+@pytest.mark.parametrize(
+    ("steps", "options"),
+    [
+        (with_pycma, {}),
+        (with_pycma, {"CMA_diagonal": True}),
+        (with_pycma, {"CMA_stds": [1, 2, 3, 4]}),
+        (with_cmaes, {}),
+        (with_cmaes, {"kind": cmaes.SepCMA}),
+        (with_modcma_in_python, {}),
+        (with_modcma_in_cpp, {}),
+    ],
+)
+def test_the_series_are_the_librarys_state(steps, options, tmp_path):
+    expected = []
+    with da.Recorder(tmp_path, algorithm="peer").run("ellipsoid", dimension=D) as run:
+        for _, (sigma, trace, ps, pc, best) in zip(range(25), steps(run, **options), strict=False):
+            paths = np.linalg.norm(ps), ps.mean(), np.linalg.norm(pc), pc.mean()
+            expected.append((sigma, np.sqrt(trace), *paths, best))  # ‖v‖² is the trace of C
+    rows = da.Archive(tmp_path).sql("FROM iterations ORDER BY generation")
+    names = ["sigma", "v_norm", "ps_norm", "ps_mean", "pc_norm", "pc_mean", "f_best"]
+    np.testing.assert_allclose(rows[names], expected, rtol=1e-9, atol=1e-12)
+    assert rows.v_mean.iloc[-1] < rows.v_norm.iloc[-1] / np.sqrt(D)  # the axes have come apart
