@@ -176,7 +176,7 @@ def _features_per_split(wanted: Any, features: int) -> int:
     if isinstance(wanted, Integral):
         return min(_at_least_one("max_features", wanted), features)
     if isinstance(wanted, Real) and 0 < float(wanted) <= 1:
-        return max(1, int(wanted * features))
+        return max(1, int(float(wanted) * features))
     raise DredesError(
         f"max_features must be 'sqrt', 'log2', a count, a share in (0, 1] or None, not {wanted!r}"
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from dredes_analysis.errors import DredesError
 from dredes_analysis.feature_frames import check_features, identity
 
-Features = pd.DataFrame | Mapping[int, pd.DataFrame]
+Features: TypeAlias = pd.DataFrame | Mapping[int, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
