@@ -10,6 +10,7 @@ from .heatmaps import aocc as aocc
 from .heatmaps import attainment as attainment
 from .heatmaps import dimension_frequency as dimension_frequency
 from .heatmaps import targets_hit as targets_hit
+from .importance import selected_features as selected_features
 from .importance import shap_importance as shap_importance
 from .intervals import cpu_time as cpu_time
 from .intervals import final_values as final_values

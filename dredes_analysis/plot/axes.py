@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,16 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import Normalize
 
-from dredes_analysis.plot.looks import function_label
-from dredes_analysis.plot.style import INK, SEQUENTIAL, new_figure, row_height, text, width_of
+from dredes_analysis.plot.looks import function_label, in_display_order
+from dredes_analysis.plot.style import (
+    INK,
+    LINE_CHARACTERS,
+    SEQUENTIAL,
+    new_figure,
+    row_height,
+    text,
+    width_of,
+)
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 CELL_WIDTH = 0.36
@@ -31,7 +40,7 @@ class _LogTicks(ticker.LogLocator):
         first, last = math.log10(low), math.log10(high)
         if last - first < 2:
             return np.outer(10.0 ** np.arange(math.floor(first), last), [1, 3]).ravel()
-        step = math.ceil((last - first) / 5)
+        step = math.ceil((last - first) / 5.6)
         return 10.0 ** np.arange(math.ceil(first / step) * step, last + 1e-9, step)
 
 
@@ -49,11 +58,23 @@ class _LogLabels(ticker.Formatter):
 
 
 def logarithmic(*axes: Axis) -> None:
+    """Switch the axes that have been given positive values."""
     for axis in axes:
+        if not 0 < axis.get_data_interval()[1] < math.inf:
+            continue
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
         axis.set_major_locator(_LogTicks())
         axis.set_major_formatter(_LogLabels())
         axis.set_minor_locator(ticker.NullLocator())
+
+
+def linear(*axes: Axis) -> None:
+    """Few enough round ticks for a small panel."""
+    for axis in axes:
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
+        formatter = ticker.ScalarFormatter()
+        formatter.set_powerlimits((-3, 6))
+        axis.set_major_formatter(formatter)
 
 
 def show_floor(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
@@ -71,9 +92,21 @@ def own_axes(ax: Axes | None, width: float, height: float) -> Axes:
     return new_figure(width, height).add_subplot() if ax is None else ax
 
 
+def in_order(values: Iterable[Any], column: str | None) -> list[Any]:
+    """The distinct values of a column, in the order that every figure lists them in."""
+    if column == "algorithm":
+        return in_display_order(values)
+    return sorted(set(values)) if column == "function_id" else list(dict.fromkeys(values))
+
+
 def labels_of(values: Iterable[Any], column: str | None = None) -> list[str]:
-    """Tick labels for the values of a column: f7 for a function's number."""
-    return [text(function_label(value) if column == "function_id" else value) for value in values]
+    """Labels for the values of a column, f7 for a function, shortened only while they differ."""
+    names = [function_label(value) if column == "function_id" else str(value) for value in values]
+    for width in count(LINE_CHARACTERS, 4):
+        labels = [text(name, width) for name in names]
+        if len(set(labels)) == len(set(names)) or width > max(map(len, names)):
+            break
+    return labels
 
 
 def name_rows(ax: Axes, labels: Sequence[str]) -> None:
@@ -81,6 +114,11 @@ def name_rows(ax: Axes, labels: Sequence[str]) -> None:
     ax.set_yticks(range(len(labels)), labels)
     ax.set_ylim(len(labels) - 0.5, -0.5)
     ax.yaxis.grid(False)
+
+
+def strip(labels: Sequence[str]) -> tuple[float, float]:
+    """Inches for one of several panels with these rows."""
+    return 2.1, 0.5 + max(0.9 * row_height(labels) * len(labels), 0.6)
 
 
 def name_columns(ax: Axes, labels: Sequence[str]) -> None:
@@ -102,7 +140,7 @@ def _too_wide(labels: Sequence[str]) -> bool:
 def legend_beside(ax: Axes, entries: Mapping[str, Artist]) -> None:
     ax.legend(
         entries.values(),
-        [text(name) for name in entries],
+        labels_of(entries),
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
         borderaxespad=0,
@@ -162,8 +200,9 @@ def square(labels: Sequence[str]) -> tuple[float, float]:
 def colour_bar(axes: Sequence[Axes], shaded: Any, label: str, whole: bool = False) -> None:
     figure = axes[0].figure
     height = figure.bbox.height / figure.dpi
+    length = min(height, 3.5)
     bar = figure.colorbar(
-        shaded, ax=axes, label=label, pad=0.02, fraction=0.08, shrink=min(1, 3.5 / height)
+        shaded, ax=axes, label=label, pad=0.02, shrink=length / height, aspect=7 * length
     )
     bar.outline.set_visible(False)  # type: ignore[operator]
     bar.ax.tick_params(length=0)

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from dredes_analysis.plot.axes import MEASURES, logarithmic, measure_label, show_floor
+from dredes_analysis.plot.axes import MEASURES, linear, logarithmic, measure_label, show_floor
 from dredes_analysis.plot.looks import looks
 from dredes_analysis.plot.multiples import PER_FUNCTION, Panels, require_columns
 from dredes_analysis.plot.style import FAINT, text, theme
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 MEAN = ("mean", "low", "high")
 GEOMETRIC_MEAN = ("geometric_mean", "geometric_low", "geometric_high")
 MARKERS_PER_LINE = 4
+BAND_REACH = 100
 SERIES_LABELS = {**MEASURES, "sigma": "Step size σ", "sampled_dimension": "Sampled dimension"}
 
 
@@ -31,9 +31,7 @@ def convergence(table: pd.DataFrame, ax: Axes | None = None, *, log: bool = True
     >>> da.plot.convergence(da.convergence(archive), log=False)
     """
     require_columns(table, ["algorithm", "measure", "budget", *MEAN], "convergence")
-    panels = _means(table, ax, "budget", log)
-    if log:
-        logarithmic(*(each.xaxis for each in panels.axes))
+    panels = _means(table, ax, "budget", log_x=log, log_y=log)
     return panels.finish("Evaluations", measure_label(table))
 
 
@@ -47,7 +45,7 @@ def series_over_time(table: pd.DataFrame, ax: Axes | None = None, *, log: bool =
     """
     require_columns(table, ["algorithm", "series", "generation", *MEAN], "series_over_time")
     name = table["series"].iloc[0]
-    panels = _means(table, ax, "generation", log)
+    panels = _means(table, ax, "generation", log_x=False, log_y=log)
     return panels.finish("Generation", text(SERIES_LABELS.get(name, name)))
 
 
@@ -70,7 +68,6 @@ def fixed_budget(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     require_columns(table, ["algorithm", "measure", "budget", *quartiles], "fixed_budget")
     panels = _curves(show_floor(table, quartiles), ax, PER_FUNCTION, "budget", lambda _: quartiles)
     for each, part in panels:
-        logarithmic(each.xaxis)
         if (part["measure"] == "precision").all():
             logarithmic(each.yaxis)
     return panels.finish("Evaluations", measure_label(table))
@@ -86,7 +83,6 @@ def ecdf(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     by = [*PER_FUNCTION, "target"]
     panels = _curves(table, ax, by, "budget", lambda _: ["share"])
     for each in panels.axes:
-        logarithmic(each.xaxis)
         each.set_ylim(0, min(1.02, 1.08 * table["share"].max()) or 1)
     return panels.finish("Evaluations", "Share of targets reached")
 
@@ -100,10 +96,7 @@ def expected_running_time(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     require_columns(table, ["algorithm", "measure", "target", "ert"], "expected_running_time")
     panels = _curves(table, ax, PER_FUNCTION, "target", lambda _: ["ert"])
     for each, part in panels:
-        each.update_datalim(np.column_stack([part["target"]] * 2), updatey=False)
-        if (part["target"] > 0).all():
-            logarithmic(each.xaxis)
-        _running_time_axis(each, part["ert"])
+        logarithmic(each.yaxis)
         each.xaxis.set_inverted(bool((part["measure"] == "precision").all()))
     return panels.finish("Target", "ERT (evaluations)")
 
@@ -116,13 +109,12 @@ def ert_scaling(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """
     value = "ert_per_dimension"
     require_columns(table, ["algorithm", "dimension", "target", value], "expected_running_time")
-    panels = _curves(table, ax, ["study", "function_id", "target"], "dimension", lambda _: [value])
-    dimensions = sorted(set(table["dimension"]) - {0})
-    for each, part in panels:
-        logarithmic(each.xaxis)
+    stated = table[table["dimension"] > 0]
+    panels = _curves(stated, ax, ["study", "function_id", "target"], "dimension", lambda _: [value])
+    dimensions = sorted(set(stated["dimension"]))
+    for each in panels.axes:
+        logarithmic(each.yaxis)
         each.set_xticks(dimensions, [str(dimension) for dimension in dimensions])
-        each.set_xlim(min(dimensions, default=1) / 1.2, max(dimensions, default=1) * 1.2)
-        _running_time_axis(each, part[value])
     return panels.finish("Dimension", "ERT / dimension")
 
 
@@ -133,20 +125,26 @@ def behaviour_change(result: "BehaviourChange", ax: Axes | None = None) -> Axes:
     >>> da.plot.behaviour_change(da.behaviour_change(da.window_features(archive)))
     """
     columns = ("change", "low", "high")
-    panels = _curves(result.profile, ax, PER_FUNCTION, "generation", lambda _: columns)
+    panels = _curves(result.profile, ax, PER_FUNCTION, "generation", lambda _: columns, False)
     return panels.finish("Generation", "Change of behaviour")
 
 
-def _means(table: pd.DataFrame, ax: Axes | None, x: str, log: bool) -> Panels:
+def _means(table: pd.DataFrame, ax: Axes | None, x: str, log_x: bool, log_y: bool) -> Panels:
     def columns(part: pd.DataFrame) -> Sequence[str]:
         known = part[np.isfinite(part["mean"])]
         positive = len(known) > 0 and (known["geometric_mean"] > 0).all()
-        return GEOMETRIC_MEAN if log and positive else MEAN
+        return GEOMETRIC_MEAN if log_y and positive else MEAN
 
-    panels = _curves(table, ax, [*PER_FUNCTION, "series"], x, columns)
+    panels = _curves(table, ax, [*PER_FUNCTION, "series"], x, columns, log_x)
     for each, part in panels:
         if columns(part) is GEOMETRIC_MEAN:
             logarithmic(each.yaxis)
+            # The band of two or three runs can span a hundred decades; the lines matter more.
+            finite = part[np.isfinite(part["geometric_mean"])]
+            centre, low, high = (finite[column] for column in GEOMETRIC_MEAN)
+            bottom, top = centre.min() / BAND_REACH, centre.max() * BAND_REACH
+            if low.min() < bottom or high.max() > top:
+                each.set_ylim(max(bottom, low.min() / 2), min(top, high.max() * 2))
     return panels
 
 
@@ -156,41 +154,44 @@ def _curves(
     by: Sequence[str],
     x: str,
     columns: Callable[[pd.DataFrame], Sequence[str]],
+    log_x: bool = True,
 ) -> Panels:
     """`columns` names a panel's line and, optionally, the two edges of its band."""
     known = looks(table["algorithm"])
     panels = Panels(table, ax, by, legend=known)
+    alpha = min(0.15, 1.2 / len(known))
     for each, part in panels:
-        for axis in (each.xaxis, each.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        each.ticklabel_format(scilimits=(-3, 5), useOffset=False)
+        linear(each.xaxis, each.yaxis)
         values = part[[x, *columns(part)]].to_numpy(float, na_value=np.nan)
         values = np.where(np.isfinite(values), values, np.nan)
+        if np.isnan(values[:, 1]).all():
+            each.set_yticks([])
+            each.text(0.5, 0.5, "no finite value", c=FAINT, ha="center", transform=each.transAxes)
+        # The axis also covers the stretch where no line has a value.
+        each.update_datalim(values[:, [0, 0]], updatey=False)
+        on_log = log_x and (part[x] > 0).all()
+        if on_log:
+            logarithmic(each.xaxis)
         rows = part.groupby("algorithm").indices
         for place, (name, look) in enumerate(known.items()):
             if name not in rows:
                 continue
             curve = values[rows[name]]
             along, centre, *band = curve[np.argsort(curve[:, 0])].T
-            marked = _marked(np.isfinite(centre), (place + 1) / len(known))
+            spacing = np.log(along) if on_log else along
+            marked = _marked(spacing, np.isfinite(centre), (place + 1) / len(known))
             each.plot(along, centre, markevery=marked, **look.line)
             if band:
-                each.fill_between(along, *band, color=look.line["color"], alpha=0.13, linewidth=0)
+                each.fill_between(along, *band, color=look.line["color"], alpha=alpha, linewidth=0)
     return panels
 
 
-def _marked(drawn: np.ndarray, shift: float) -> list[int]:
+def _marked(along: np.ndarray, drawn: np.ndarray, shift: float) -> list[int]:
     """Every point of a short line; a few of a long one, shifted clear of the other lines'."""
     points = np.flatnonzero(drawn)
     if len(points) <= 3 * MARKERS_PER_LINE:
         return points.tolist()
     shares = (np.arange(MARKERS_PER_LINE) + shift) / MARKERS_PER_LINE
-    return points[(shares * (len(points) - 1)).astype(int)].tolist()
-
-
-def _running_time_axis(ax: Axes, times: pd.Series) -> None:
-    if np.isfinite(times).any():
-        logarithmic(ax.yaxis)
-    else:
-        ax.set_yticks([])
-        ax.text(0.5, 0.5, "never reached", color=FAINT, ha="center", transform=ax.transAxes)
+    places = along[points]
+    wanted = np.minimum(places[0] + shares * np.ptp(places), places[-1])
+    return points[np.searchsorted(places, wanted)].tolist()

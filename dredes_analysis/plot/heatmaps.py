@@ -14,10 +14,11 @@ from dredes_analysis.plot.axes import (
     labels_of,
     logarithmic,
     name_rows,
+    strip,
 )
 from dredes_analysis.plot.looks import in_display_order
 from dredes_analysis.plot.multiples import PER_DIMENSION, PER_FUNCTION, Panels, require_columns
-from dredes_analysis.plot.style import SEQUENTIAL, row_height, theme
+from dredes_analysis.plot.style import SEQUENTIAL, theme
 
 
 @theme()
@@ -76,8 +77,7 @@ def dimension_frequency(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     require_columns(table, ["algorithm", "sampled_dimension", "percent"], "dimension_frequency")
     algorithms = in_display_order(table["algorithm"])
     labels = labels_of(algorithms)
-    height = 0.55 + max(0.8 * row_height(labels) * len(labels), 0.6)
-    panels = Panels(table, ax, PER_FUNCTION, size=(2.1, height), rows=labels)
+    panels = Panels(table, ax, PER_FUNCTION, size=strip(labels), rows=labels)
     # The square root keeps rare dimensions visible beside one that takes nearly all generations.
     scale = PowerNorm(0.5, 0, 100)
     for each, part in panels:

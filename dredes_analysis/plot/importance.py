@@ -11,6 +11,7 @@ from dredes_analysis.plot.style import CONTRASTS, row_height, text, theme, width
 
 if TYPE_CHECKING:
     from dredes_analysis.models.results import Explanation
+    from dredes_analysis.selection import FeatureSelection
 
 # tsfresh's names spell out every parameter.
 FEATURE_CHARACTERS = 56
@@ -22,12 +23,24 @@ def shap_importance(result: "Explanation", ax: Axes | None = None, *, top: int =
 
     >>> da.plot.shap_importance(da.explain(da.classify(features)))
     """
+    return _bars(result.importance, top, ax, "Mean |SHAP|")
+
+
+@theme()
+def selected_features(result: "FeatureSelection", ax: Axes | None = None, *, top: int = 40) -> Axes:
+    """The features that Boruta selected, by their share of the importance.
+
+    >>> da.plot.selected_features(da.select_features(features))
+    """
+    if result.reason:
+        raise DredesError(result.reason)
+    return _bars(result.selected, top, ax, "Share of importance")
+
+
+def _bars(table: pd.DataFrame, top: int, ax: Axes | None, label: str) -> Axes:
     if top < 1:
         raise DredesError(f"top must be at least 1, not {top}")
-    return _bars(result.importance.head(top), ax, "Mean |SHAP|")
-
-
-def _bars(table: pd.DataFrame, ax: Axes | None, label: str) -> Axes:
+    table = table.head(top)
     labels = [text(name, FEATURE_CHARACTERS) for name in table["feature"]]
     ax = own_axes(ax, 3.6 + width_of(labels), 0.7 + row_height(labels) * max(len(labels), 3))
     ax.barh(range(len(labels)), table["importance"], height=0.7, color=CONTRASTS[0])

@@ -1,16 +1,24 @@
-"""Plots with a row for each algorithm: a marker, and a line for its spread."""
+"""Plots with a row for each algorithm or function: a marker, and a line for its spread."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from dredes_analysis.plot.axes import labels_of, logarithmic, measure_label, name_rows, show_floor
+from dredes_analysis.plot.axes import (
+    in_order,
+    labels_of,
+    linear,
+    logarithmic,
+    measure_label,
+    name_rows,
+    show_floor,
+    strip,
+)
 from dredes_analysis.plot.looks import looks
-from dredes_analysis.plot.multiples import PER_FUNCTION, Panels, require_columns
-from dredes_analysis.plot.style import FAINT, row_height, theme
+from dredes_analysis.plot.multiples import PER_DIMENSION, PER_FUNCTION, Panels, require_columns
+from dredes_analysis.plot.style import FAINT, theme
 
 SPREAD_WIDTHS = (2.6, 0.7)
 
@@ -25,7 +33,7 @@ def final_values(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     require_columns(table, ["algorithm", "measure", *columns], "final_values")
     panels = _intervals(show_floor(table, columns), ax, columns)
     for each, part in panels:
-        if (part["measure"] == "precision").all() and np.isfinite(part["minimum"]).any():
+        if (part["measure"] == "precision").all():
             logarithmic(each.xaxis)
     return panels.finish(f"Final {measure_label(table).lower()}", "")
 
@@ -50,27 +58,34 @@ def cpu_time(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 @theme()
 def improvement(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """The improvement of each pair, with its bootstrap interval, in the look of the "after" one.
+    """The improvement on each function, with its bootstrap interval, in a panel for each pair.
 
     >>> da.plot.improvement(da.improvement_table(archive))
     """
     columns = ["improvement", "low", "high"]
     require_columns(table, ["after_algorithm", *columns], "improvement_table")
-    panels = _intervals(table.assign(algorithm=table["after_algorithm"]), ax, columns)
+    pairs = table["algorithm"] + " → " + table["after_algorithm"]
+    shown = table.assign(algorithm=table["after_algorithm"], pair=pairs)
+    panels = _intervals(shown, ax, columns, "function_id", [*PER_DIMENSION, "pair"])
     for each in panels.axes:
         each.axvline(0, color=FAINT, linewidth=0.9, zorder=1)
     return panels.finish("Improvement (%)", "")
 
 
-def _intervals(table: pd.DataFrame, ax: Axes | None, columns: Sequence[str]) -> Panels:
-    """`columns` are the marker's place, then the two ends of each line through it."""
+def _intervals(
+    table: pd.DataFrame,
+    ax: Axes | None,
+    columns: Sequence[str],
+    key: str = "algorithm",
+    by: Sequence[str] = PER_FUNCTION,
+) -> Panels:
+    """A row for each `key`. `columns` are its marker's place, then the two ends of each line."""
     known = looks(table["algorithm"])
-    labels = labels_of(known)
-    places = {name: place for place, name in enumerate(known)}
-    height = 0.55 + max(0.8 * row_height(labels) * len(labels), 0.6)
-    panels = Panels(table, ax, PER_FUNCTION, size=(2.1, height), rows=labels)
+    members = in_order(table[key], key)
+    labels = labels_of(members, key)
+    panels = Panels(table, ax, by, size=strip(labels), rows=labels)
     for each, part in panels:
-        rows = [places[name] for name in part["algorithm"]]
+        rows = pd.Index(members).get_indexer(part[key])
         lines = [known[name].line for name in part["algorithm"]]
         values = part[list(columns)].to_numpy(float, na_value=np.nan)
         centres, *ends = np.where(np.isfinite(values), values, np.nan).T
@@ -79,7 +94,6 @@ def _intervals(table: pd.DataFrame, ax: Axes | None, columns: Sequence[str]) -> 
             each.hlines(rows, low, high, colors=colours, linewidth=width, alpha=0.55)
         for row, centre, line in zip(rows, centres, lines, strict=True):
             each.plot(centre, row, **line, markersize=5)
-        each.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        each.ticklabel_format(axis="x", scilimits=(-3, 5), useOffset=False)
+        linear(each.xaxis)
         name_rows(each, labels)
     return panels

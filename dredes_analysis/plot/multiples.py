@@ -4,15 +4,16 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from dredes_analysis.errors import DredesError
-from dredes_analysis.plot.axes import legend_beside
+from dredes_analysis.plot.axes import labels_of, legend_beside
 from dredes_analysis.plot.looks import Look, function_label
-from dredes_analysis.plot.style import new_figure, row_height, text, width_of
+from dredes_analysis.plot.style import new_figure, width_of
 
 PER_DIMENSION = ("study", "dimension")
 PER_FUNCTION = (*PER_DIMENSION, "function_id")
@@ -53,7 +54,12 @@ class Panels:
         legend: Mapping[str, Look] | None = None,
         lines: bool = True,
     ) -> None:
-        keys = [key for key in by if key in table and table[key].nunique(dropna=False) > 1]
+        # A figure of its own names its function even if there is only one.
+        keys = [
+            key
+            for key in by
+            if key in table and (table[key].nunique() > 1 or (key == "function_id" and ax is None))
+        ]
         groups = list(table.groupby(keys, dropna=False)) if keys else [((), table)]
         if len(groups) > (MAX_PANELS if ax is None else 1):
             room = f"a figure holds {MAX_PANELS}: select fewer" if ax is None else ONE_AXES
@@ -75,9 +81,9 @@ class Panels:
 
     def finish(self, xlabel: str | None, ylabel: str) -> Axes:
         """Add the titles, the outer axes' labels and the legend, and return the first axes."""
-        for place, (ax, title) in enumerate(zip(self.axes, self._titles, strict=True)):
+        for place, (ax, title) in enumerate(zip(self.axes, labels_of(self._titles), strict=True)):
             if title:
-                ax.set_title(text(title), pad=3)
+                ax.set_title(title, pad=3)
             if xlabel and place + self._columns >= len(self.axes):
                 ax.set_xlabel(xlabel)
             if place % self._columns == 0:
@@ -86,7 +92,7 @@ class Panels:
         if self._legend and self._own_figure:
             first.figure.legend(
                 self._legend.values(),
-                [text(name) for name in self._legend],
+                labels_of(self._legend),
                 loc="outside upper center",
                 ncols=self._legend_columns,
                 columnspacing=1.2,
@@ -105,17 +111,24 @@ class Panels:
         total_width = self._columns * width * zoom + width_of(rows) + 0.3
         total_height = lines * height * (1 if rows else zoom**0.75) + 0.3
         if self._legend:
-            labels = [text(name) for name in self._legend]
-            fitting = max(int(total_width / (width_of(labels) + LEGEND_HANDLE)), 1)
-            legend_lines = math.ceil(len(labels) / fitting)
-            self._legend_columns = math.ceil(len(labels) / legend_lines)
-            total_height += legend_lines * row_height(labels) + 0.1
+            self._legend_columns, legend_height = _fit_legend(labels_of(self._legend), total_width)
+            total_height += legend_height
         figure = new_figure(total_width, total_height)
         grid = figure.add_gridspec(lines, self._columns)
         axes = [figure.add_subplot(grid[place]) for place in range(count)]
         for place, ax in enumerate(axes):
             ax.tick_params(labelleft=not rows or place % self._columns == 0)
         return axes
+
+
+def _fit_legend(labels: Sequence[str], width: float) -> tuple[int, float]:
+    """The number of columns that gives the fewest lines within the width, and their inches."""
+    for lines in range(1, len(labels) + 1):
+        columns = np.array_split(np.array(labels), math.ceil(len(labels) / lines))
+        if sum(width_of(column) + LEGEND_HANDLE for column in columns) < width:
+            break
+    tallest = max(sum(0.18 + 0.14 * label.count("\n") for label in column) for column in columns)
+    return len(columns), tallest + 0.1
 
 
 def _title(key: str, value: Any) -> str:

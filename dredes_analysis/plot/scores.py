@@ -12,13 +12,13 @@ from dredes_analysis.errors import DredesError
 from dredes_analysis.plot.axes import (
     colour_bar,
     heatmap,
+    in_order,
     labels_of,
     legend_beside,
     name_rows,
     own_axes,
     square,
 )
-from dredes_analysis.plot.looks import in_display_order
 from dredes_analysis.plot.style import CONTRASTS, INK, row_height, theme, width_of
 
 if TYPE_CHECKING:
@@ -26,19 +26,21 @@ if TYPE_CHECKING:
 
 SCORE_LABELS = {"accuracy": "Accuracy", "f1": "F1", "r2": "R²"}
 CONTRAST_MARKERS = "osD^vP"
+# R² has no lower bound, and one odd fold would squeeze the others into a corner.
+LOWEST_SHOWN = -1
 
 
 @theme()
 def fold_scores(
     result: "CrossValidation | Mapping[str, CrossValidation]", ax: Axes | None = None
 ) -> Axes:
-    """Each fold's accuracy or R² as a dot, their mean as a marker, and chance as a dashed line.
+    """Each fold's accuracy or R² as a dot, the model's as a marker, and chance as a dashed line.
 
     There is a row for each model if `per=` was given, as for R² per variant, and for each
     function if functions were held out.
 
     >>> da.plot.fold_scores(da.regress(features, da.targets_hit(archive), per="algorithm"))
-    >>> da.plot.fold_scores({"k-fold": da.classify(features), "functions": by_function})
+    >>> da.plot.fold_scores({"L = 100": da.classify(short), "L = 500": da.classify(long)})
     """
     named = _named(result)
     first = next(iter(named.values()))
@@ -47,11 +49,12 @@ def fold_scores(
         raise DredesError("draw classifications and regressions in separate plots")
     layouts = {(each.per, each.cv) for each in named.values()}
     if len(layouts) == 1 and (first.per or first.cv == "logo"):
-        row = first.per or "fold"
-        tables = {name: each.folds.assign(row=each.folds[row]) for name, each in named.items()}
-        return _dots(tables, ax, score, first.per or "function_id")
-    folds = [each.folds.assign(row=name or each.target) for name, each in named.items()]
-    return _dots({"": pd.concat(folds)}, ax, score, None)
+        lanes = {name: _by_row(each) for name, each in named.items()}
+        return _dots(lanes, ax, score, first.per or "function_id")
+    named = {name or each.target: each for name, each in named.items()}
+    scores = {name: each.scores[[score, "chance"]].mean() for name, each in named.items()}
+    folds = pd.concat({name: each.folds for name, each in named.items()}).droplevel(1)
+    return _dots({"": (pd.DataFrame(scores).T, folds)}, ax, score, None)
 
 
 @theme()
@@ -63,8 +66,8 @@ def f1_per_label(
     >>> da.plot.f1_per_label(da.classify(features, target="function_id"))
     """
     named = _named(result)
-    tables = {name: each.labels.assign(row=each.labels["label"]) for name, each in named.items()}
-    return _dots(tables, ax, "f1", next(iter(named.values())).target)
+    lanes = {name: _by_label(each) for name, each in named.items()}
+    return _dots(lanes, ax, "f1", next(iter(named.values())).target)
 
 
 @theme()
@@ -73,7 +76,7 @@ def confusion(result: "Classification", ax: Axes | None = None) -> Axes:
 
     >>> da.plot.confusion(da.classify(features, cv="logo"))
     """
-    members = _ordered(list(result.confusion.index), result.target)
+    members = in_order(result.confusion.index, result.target)
     counts = result.confusion.loc[members, members]
     percent = 100 * counts.div(counts.sum(axis=1), axis=0).where(counts > 0)
     labels = labels_of(members, result.target)
@@ -91,37 +94,50 @@ def _named(result: Any) -> dict[str, Any]:
     return named
 
 
-def _ordered(values: list[Any], column: str | None) -> list[Any]:
-    if column == "algorithm":
-        return in_display_order(values)
-    return sorted(set(values)) if column == "function_id" else list(dict.fromkeys(values))
-
-
 def _dots(
-    tables: Mapping[str, pd.DataFrame], ax: Axes | None, score: str, column: str | None
+    lanes: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]],
+    ax: Axes | None,
+    score: str,
+    column: str | None,
 ) -> Axes:
-    """Each table has `row`, the score and `chance`, and gets a lane in every row."""
-    everything = pd.concat(tables.values())
-    members = _ordered(everything["row"].tolist(), column)
-    labels, lane = labels_of(members, column), 0.7 / len(tables)
-    pitch = max(1.1 * row_height(labels), 0.13 * len(tables))
-    legend_width = 0.6 + width_of(labels_of([*tables, "Chance"]))
+    """A lane has a table of markers and one of folds, both indexed by the row they belong to."""
+    members = in_order((row for scores, _ in lanes.values() for row in scores.index), column)
+    labels, height = labels_of(members, column), 0.7 / len(lanes)
+    pitch = max(1.1 * row_height(labels), 0.13 * len(lanes))
+    legend_width = 0.6 + width_of(labels_of([*lanes, "Chance"]))
     ax = own_axes(ax, 4.4 + width_of(labels) + legend_width, 0.7 + pitch * max(len(labels), 4))
     entries: dict[str, Any] = {}
-    for place, (name, table) in enumerate(tables.items()):
-        rows = pd.Index(members).get_indexer(table["row"]) + lane * (place + 0.5) - 0.35
-        colour, marker = CONTRASTS[place % len(CONTRASTS)], CONTRAST_MARKERS[place % 6]
+    lowest = 0.0
+    for place, (name, (scores, folds)) in enumerate(lanes.items()):
+        centres = pd.Series(np.arange(len(members)) + height * (place + 0.5) - 0.35, members)
+        colour = CONTRASTS[place % len(CONTRASTS)]
+        marker = CONTRAST_MARKERS[place % len(CONTRAST_MARKERS)]
+        marks, dots = scores[score].clip(LOWEST_SHOWN), folds[score].clip(LOWEST_SHOWN)
+        lowest = min(lowest, marks.min(), dots.min())
         # Folds often tie, so they are spread across the lane.
-        spread = 0.5 * lane * (np.arange(len(table)) * 0.618 % 1 - 0.5)
-        if table["row"].duplicated().any():
-            ax.plot(table[score], rows + spread, ".", color=colour, alpha=0.35, markeredgewidth=0)
-        means = table[[score, "chance"]].groupby(rows).mean()
-        (entries[name or "Mean"],) = ax.plot(
-            means[score], means.index, marker, color=colour, markersize=5.5, markeredgecolor=INK
+        spread = 0.5 * height * (np.arange(len(folds)) * 0.618 % 1 - 0.5)
+        rows = centres.loc[folds.index] + spread
+        ax.plot(dots, rows, "o", color=colour, alpha=0.35, markersize=3, markeredgewidth=0)
+        rows = centres.loc[scores.index]
+        (entries[name or "Score"],) = ax.plot(
+            marks, rows, marker, color=colour, markersize=5.5, markeredgecolor=INK
         )
-        ends = means.index - lane / 1.4, means.index + lane / 1.4
-        chance = ax.vlines(means["chance"], *ends, color=INK, linewidth=0.9, linestyle=(0, (2, 1)))
+        ends = rows - height / 1.4, rows + height / 1.4
+        chance = ax.vlines(scores["chance"], *ends, color=INK, linewidth=0.9, linestyle=(0, (2, 1)))
     name_rows(ax, labels)
-    ax.set(xlim=(min(everything[score].min(), 0) - 0.03, 1.03), xlabel=SCORE_LABELS[score])
+    clipped = f" (lower values are drawn at {LOWEST_SHOWN})" if lowest == LOWEST_SHOWN else ""
+    ax.set(xlim=(lowest - 0.03, 1.03), xlabel=SCORE_LABELS[score] + clipped)
     legend_beside(ax, {**entries, "Chance": chance})
     return ax
+
+
+def _by_row(result: "CrossValidation") -> tuple[pd.DataFrame, pd.DataFrame]:
+    if result.per:
+        return result.scores.set_index(result.per), result.folds.set_index(result.per)
+    folds = result.folds.set_index("fold")
+    return folds, folds.iloc[:0]
+
+
+def _by_label(result: "Classification") -> tuple[pd.DataFrame, pd.DataFrame]:
+    folds = result.labels.set_index("label")
+    return folds.groupby("label").mean(), folds

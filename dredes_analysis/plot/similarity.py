@@ -11,8 +11,16 @@ from matplotlib.colors import Normalize
 from scipy.cluster import hierarchy
 
 from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.plot.axes import colour_bar, heatmap, labels_of, name_rows, own_axes, square
-from dredes_analysis.plot.looks import in_display_order, looks
+from dredes_analysis.plot.axes import (
+    colour_bar,
+    heatmap,
+    in_order,
+    labels_of,
+    name_rows,
+    own_axes,
+    square,
+)
+from dredes_analysis.plot.looks import looks
 from dredes_analysis.plot.multiples import Panels
 from dredes_analysis.plot.style import SEQUENTIAL, row_height, text, theme, width_of
 
@@ -88,9 +96,7 @@ def distances(result: "Clustering | Mapping[str, Clustering]", ax: Axes | None =
     if len(named) not in (1, 2) or len({each.by for each in named.values()}) > 1:
         raise DredesError("the two triangles take one or two clusterings of the same column")
     names, results = list(named), list(named.values())
-    members: list[Any] = sorted({name for each in results for name in each.distances.index})
-    if results[0].by == "algorithm":
-        members = in_display_order(members)
+    members = in_order((name for each in results for name in each.distances.index), results[0].by)
     lower, upper = (_scaled(results[end].distances, members) for end in (0, -1))
     labels = labels_of(members, results[0].by)
     ax = own_axes(ax, *square(labels))

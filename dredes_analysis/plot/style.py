@@ -24,6 +24,8 @@ THEME = {
     "axes.titlesize": 9,
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
     "legend.fontsize": 8,
     "legend.title_fontsize": 8,
     "legend.frameon": False,
@@ -107,4 +109,4 @@ def width_of(labels: Iterable[str]) -> float:
 
 def row_height(labels: Iterable[str]) -> float:
     """Inches from one of these labels to the next in a list."""
-    return 0.3 if any("\n" in label for label in labels) else 0.2
+    return 0.33 if any("\n" in label for label in labels) else 0.2

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 FOLDS = 10
 MAPPED_RUNS = 1_500
 EXPLAINED_RUNS = 24
-FOLD_DOTS = "Dots are folds, the marker is their mean, and the dashed line is chance."
+FOLD_DOTS = "Dots are folds, the marker is the overall score, and the dashed line is chance."
 MODEL_NOTE = "The model is extra trees, scored only on runs that it did not learn from."
 FOLD_NOTE = f"The report uses up to {FOLDS} folds; classify and regress default to 24."
 
@@ -33,11 +33,7 @@ def similar_functions(scope: Scope) -> Content:
 
 
 def map_of_runs(scope: Scope) -> Content:
-    try:
-        archive, notes = scope.with_optimum
-    except DredesError:
-        archive = None
-    hits = tables.targets_hit(archive) if archive is scope.archive else None
+    hits = tables.targets_hit(scope.archive) if scope.has_every_optimum else None
     result = models.embed(scope.features, hits, max_runs=MAPPED_RUNS, seed=SEED)
     return Content(map_charts(result, "map"), notes=scope.feature_notes)
 
@@ -112,7 +108,8 @@ def predicting_performance(scope: Scope) -> Content:
         ]
     finding = (
         f"The first {scope.length} generations predict how many targets a run hits with "
-        f"R² = {result.r2:.2f} (1 is perfect, 0 is guessing the mean)."
+        f"R² = {result.r2:.2f} on {len(result.predictions):,} held-out runs "
+        "(1 is perfect, 0 is guessing the mean)."
     )
     hidden = "It never sees the level of the objective values."
     return Content(
@@ -155,9 +152,11 @@ def _clusters(scope: Scope, result: "Clustering", kind: str, name: Callable[[Any
     pairs = result.pairs
     findings = []
     if len(pairs) > 1:
-        nearest = f"{name(pairs['first'][0])} and {name(pairs['second'][0])}"
-        apart = name(result.distances.mean().idxmax())
-        findings = [f"Of the {kind}, {nearest} are most alike, and {apart} is least like the rest."]
+        nearest, farthest = (
+            f"{name(pairs['first'][end])} and {name(pairs['second'][end])}"
+            for end in (0, len(pairs) - 1)
+        )
+        findings = [f"Of the {kind}, {nearest} look most alike in a run, and {farthest} least."]
     tree = f"Ward's clustering of the {kind}: those that join further left are more alike."
     cells = "Distances between mean feature vectors, from 0 (nearest pair) to 1 (farthest)."
     return Content(
@@ -173,7 +172,9 @@ def _clusters(scope: Scope, result: "Clustering", kind: str, name: Callable[[Any
 
 def _classification(result: "Classification", name: str) -> list[Table | Chart]:
     result = result.scores_only()
-    caption = f"F1 of each label in {len(result.folds)} shuffled folds. {FOLD_DOTS}"
+    caption = (
+        f"F1 of each label in {len(result.folds)} shuffled folds (dots), their mean, and chance."
+    )
     return [
         Table(name, "Scores, with their standard deviation over the folds", result.scores),
         Chart(f"{name}-f1", caption, "f1_per_label", result),
@@ -183,4 +184,5 @@ def _classification(result: "Classification", name: str) -> list[Table | Chart]:
 
 
 def _share(result: "Classification") -> str:
-    return f"in {result.accuracy:.0%} of held-out runs (chance {result.chance:.0%})"
+    runs = f"{len(result.predictions):,} held-out runs"
+    return f"in {result.accuracy:.0%} of {runs} (chance {result.chance:.0%})"

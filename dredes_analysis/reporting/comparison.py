@@ -121,8 +121,8 @@ def _gain(rows: pd.DataFrame) -> str:
     if pd.notna(pair["average_low"]):
         interval = f", 95% interval {pair['average_low']:.0f}% to {pair['average_high']:.0f}%"
     return (
-        f"From {pair['algorithm']} to {pair['after_algorithm']}, the mean final precision goes from "
-        f"{pair['average_before']:.4g} to {pair['average_after']:.4g} (improvement "
+        f"From {pair['algorithm']} to {pair['after_algorithm']}, the mean final precision goes "
+        f"from {pair['average_before']:.4g} to {pair['average_after']:.4g} (improvement "
         f"{pair['average_improvement']:.0f}%{interval}); the two differ significantly on "
         f"{len(significant)} of {counted(len(rows), 'function')}."
     )

@@ -34,7 +34,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class Content:
-    """What one analysis contributes. Findings also open the report; notes stay beside the blocks."""
+    """What one analysis contributes. Findings also open the report; notes stay by the blocks."""
 
     blocks: Sequence[Table | Chart] = ()
     findings: Sequence[str] = ()

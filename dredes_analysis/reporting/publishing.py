@@ -120,8 +120,12 @@ def _exported(
 
 def _summary(chapter: Chapter) -> str:
     """The chapter's findings for a terminal, which must not get a name's control codes."""
-    left_out = [f"Left out, as the report explains: {'; '.join(chapter.left_out)}."]
-    items = [f"- {line}" for line in chapter.findings + (left_out if chapter.left_out else [])]
+    items = [f"- {finding}" for finding in chapter.findings]
+    if chapter.left_out:
+        total = len(chapter.left_out) + len(chapter.sections)
+        items.append(
+            f"({len(chapter.left_out)} of {total} analyses left out; the report says why.)"
+        )
     lines = [
         textwrap.fill(
             "".join(sign if sign.isprintable() else " " for sign in line),

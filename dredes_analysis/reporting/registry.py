@@ -110,4 +110,5 @@ def _content_or_reason(section: Callable[[Scope], Content], scope: Scope) -> Con
     except Failure:
         raise
     except DredesError as refusal:
-        return str(refusal)
+        # The contents already list the analyses that do apply.
+        return str(refusal).partition(" These analyses do apply")[0].removesuffix(".")

@@ -1,6 +1,7 @@
 """The runs that a section describes, and what several sections need to know about them."""
 
 import warnings
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -45,7 +46,7 @@ class Scope:
     def function(self, function_id: int) -> str:
         return self.function_names.get(function_id, f"f{function_id}")
 
-    def functions(self, function_ids: pd.Series | list[int]) -> str:
+    def functions(self, function_ids: Iterable[int]) -> str:
         return listed(map(self.function, sorted(set(function_ids))))
 
     def readable(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -60,23 +61,28 @@ class Scope:
         return table
 
     @cached_property
+    def _optimum_known(self) -> dict[int, bool]:
+        query = "SELECT function_id, bool_and(measure = 'precision') FROM run_results GROUP BY ALL"
+        return dict(self.archive.sql(query).to_numpy(object).tolist())
+
+    @property
+    def has_every_optimum(self) -> bool:
+        return set(self._optimum_known.values()) == {True}
+
+    @property
     def with_optimum(self) -> tuple[Archive, list[str]]:
         """The functions on which the standard targets mean something, and a note of the others."""
-        functions = self.archive.sql(
-            "SELECT function_id, bool_and(measure = 'precision') AS known "
-            "FROM run_results GROUP BY ALL"
-        )
-        known = functions["known"].astype(bool)
-        if not known.any():
-            raise DredesError(
-                "the standard targets are distances to the optimum, which these runs do not state; "
-                "the functions of the same name take targets of your own"
-            )
-        if known.all():
+        if self.has_every_optimum:
             return self.archive, []
-        unknown = self.functions(functions["function_id"][~known])
-        selection = self.archive.select(function_id=functions["function_id"][known].tolist())
-        return selection, [f"Left out for lack of a known optimum: {unknown}."]
+        known = [function for function, stated in self._optimum_known.items() if stated]
+        if not known:
+            raise DredesError(
+                "the standard targets are distances to the optimum, which these runs do not "
+                "state; from Python, the performance measures take targets of your own"
+            )
+        unknown = self.functions(self._optimum_known.keys() - known)
+        note = f"Left out for lack of a known optimum: {unknown}."
+        return self.archive.select(function_id=known), [note]
 
     @cached_property
     def length(self) -> int:
@@ -85,10 +91,21 @@ class Scope:
         reached = int(self.archive.sql(query, [STOPPED_EARLY, LONGEST]).iloc[0, 0])
         return max(SHORTEST, min(LONGEST, reached))
 
-    @cached_property
+    @property
     def features(self) -> pd.DataFrame:
-        with warnings.catch_warnings(action="ignore", category=features.RunsLeftOut):
-            return features.extract_features(self.archive, FEATURE_SET, self.length)
+        if isinstance(self._features_or_refusal, DredesError):
+            raise self._features_or_refusal
+        return self._features_or_refusal
+
+    @cached_property
+    def _features_or_refusal(self) -> pd.DataFrame | DredesError:
+        """Finding that no run has features can take as long as extracting them."""
+        try:
+            # `feature_notes` says the same as the warning, where the reader will see it.
+            with warnings.catch_warnings(action="ignore", category=features.RunsLeftOut):
+                return features.extract_features(self.archive, FEATURE_SET, self.length)
+        except DredesError as refusal:
+            return refusal
 
     @property
     def feature_notes(self) -> list[str]:
