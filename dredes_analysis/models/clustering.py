@@ -10,7 +10,7 @@ from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
 from dredes_analysis.feature_frames import check_features, identity
 from dredes_analysis.models.results import Clustering
-from dredes_analysis.models.runs import runs_of
+from dredes_analysis.models.runs import check_one_study_and_dimension, runs_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function, scaled
 
 # Distances grow with the square of this.
@@ -68,12 +68,7 @@ def function_groups(archive: Archive, groups: int = 4) -> dict[int, str]:
     if groups < 2:
         raise DredesError(f"groups must be at least 2, not {groups}")
     table = aocc(archive)
-    for name in ("study", "dimension"):
-        if table[name].nunique() > 1:
-            raise DredesError(
-                f"the archive has more than one {name}; "
-                f"pass archive.select({name}={table[name].tolist()[0]!r})"
-            )
+    check_one_study_and_dimension(table)
     scores = table.pivot(index="function_id", columns="algorithm", values="aocc").dropna(axis=1)
     if min(scores.shape) < 2:
         raise DredesError(

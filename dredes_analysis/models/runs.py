@@ -12,6 +12,16 @@ from dredes_analysis.store import IDENTITY
 REFERENCE_ALGORITHM = "standard"
 
 
+def check_one_study_and_dimension(table: pd.DataFrame) -> None:
+    """Refuse an archive whose table has rows of several studies or dimensions."""
+    for name in ("study", "dimension"):
+        if len(values := table[name].unique().tolist()) > 1:
+            raise DredesError(
+                f"the runs have {name} {', '.join(map(repr, values))}, which must not be pooled; "
+                f"choose one, as with archive.select({name}={values[0]!r}) or --{name}"
+            )
+
+
 def runs_of(
     features: pd.DataFrame, algorithms: str | Sequence[str] | None, about_functions: bool
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
