@@ -24,6 +24,9 @@ def new_app() -> typer.Typer:
 def run_app(app: typer.Typer, name: str) -> None:
     """Run a command so that bad input or Ctrl-C ends with a message, not a traceback."""
     signal.signal(signal.SIGINT, _interrupted)
+    # After Ctrl-C, joblib's tracker process cleans up as it should, but would warn of doing so.
+    filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]
+    os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
     try:
         app(prog_name=name)
     except (DredesError, OSError, UnicodeError, MemoryError) as error:

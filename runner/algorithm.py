@@ -38,7 +38,7 @@ class Parameters(Settings):
 
 def parse_modules(text: Any) -> tuple[str, ...]:
     """Modules joined by +, in their canonical order."""
-    text = text if isinstance(text, str) else "+".join(map(str, text))
+    text = "+".join(map(str, text)) if isinstance(text, list | tuple) else str(text)
     modules = [module.strip().lower() for module in text.split("+")]
     for module in modules:
         if module not in MODULES:

@@ -44,3 +44,22 @@ def command():
         return subprocess.run(words, capture_output=True, encoding="utf-8", timeout=300, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """`contents(path)`: every table of an archive but for CPU times, to compare with another."""
+
+    def read(path):
+        archive = da.Archive(path)
+        tables = ("runs", "iterations", "progress", "refits")
+        frames = [archive.sql(f"FROM {table} ORDER BY ALL") for table in tables]
+        return [frame.drop(columns="cpu_seconds", errors="ignore").to_csv() for frame in frames]
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def files():
+    """`files(path)`: the bytes of every file below a folder, to show that nothing changed."""
+    return lambda path: {p: p.read_bytes() for p in path.rglob("*") if p.is_file()}

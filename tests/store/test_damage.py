@@ -1,0 +1,95 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+import dredes_analysis as da
+from dredes_analysis import store
+from dredes_analysis.store import batches, checked, writing
+
+STUDY = {"functions": "1-2", "algorithms": "pca"}
+
+
+def flip_a_bit(path, rng):
+    times, data = path.stat(), bytearray(path.read_bytes())
+    data[rng.integers(len(data))] ^= 1 << rng.integers(8)
+    path.write_bytes(data)
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
+DAMAGE = {
+    "flipped": flip_a_bit,
+    "truncated": lambda path, _: path.write_bytes(path.read_bytes()[:-20]),
+    "deleted": lambda path, _: path.unlink(),
+}
+
+
+@pytest.mark.parametrize(
+    ("table", "damage"),
+    [(table, "flipped") for table in ("runs", "iterations", "progress", "refits", "studies")]
+    + [("runs", "truncated"), ("iterations", "truncated"), ("progress", "deleted")],
+)
+def test_damage_is_refused_by_name_and_mended(run_study, contents, tmp_path, table, damage):
+    whole = contents(run_study(tmp_path, **STUDY).path)
+    victim = min(path for path in (tmp_path / table).rglob("*") if path.is_file())
+    DAMAGE[damage](victim, np.random.default_rng(len(table)))
+    with pytest.raises(da.DredesError, match=f"{victim.name} is damaged.*verify --repair"):
+        contents(tmp_path)
+    assert [fault.path for fault in da.verify(tmp_path).faults] == [victim]
+    assert da.verify(tmp_path, repair=True).repaired
+    assert list((tmp_path / "set-aside").rglob("*.aside"))
+    run_study(tmp_path, **STUDY)
+    assert da.verify(tmp_path).ok
+    assert contents(tmp_path) == whole
+
+
+def test_a_passed_check_is_remembered_until_verify_finds_rot(run_study, tmp_path, monkeypatch):
+    archive = run_study(tmp_path)
+    monkeypatch.setattr(checked, "_stamp", lambda _: "1 as ever")
+    archive.sql("FROM iterations")
+    with monkeypatch.context() as patch:
+        patch.setattr(batches, "checksum", None)
+        archive.sql("FROM iterations")
+    flip_a_bit(archive.batches()[0].path("iterations"), np.random.default_rng(0))
+    assert not da.verify(tmp_path).ok
+    with pytest.raises(da.DredesError, match="damaged"):
+        archive.sql("FROM iterations")
+
+
+def test_stray_files_are_never_read_and_are_set_aside(run_study, contents, tmp_path):
+    batch = run_study(tmp_path).batches()[0]
+    whole = contents(tmp_path)
+    strays = [
+        shutil.copy(batch.path("runs"), batch.path("runs").with_name("copy.parquet")),
+        shutil.copy(batch.path("progress"), batch.path("progress").with_stem("0" * 32)),
+    ]
+    assert contents(tmp_path) == whole
+    assert {fault.path for fault in da.verify(tmp_path).faults} == set(strays)
+    assert da.verify(tmp_path, repair=True).ok
+    assert contents(tmp_path) == whole
+
+
+def test_a_renamed_folder_is_refused(run_study, tmp_path):
+    run_study(tmp_path)
+    folder = tmp_path / "runs" / "study=test"
+    shutil.copytree(folder / "algorithm=standard", folder / "algorithm=mine")
+    with pytest.raises(da.DredesError, match="belongs elsewhere"):
+        da.Archive(tmp_path).sql("FROM runs")
+
+
+def test_a_gap_in_generations_is_found(run_study, tmp_path):
+    batch = run_study(tmp_path / "a").batches()[0]
+    runs, details = writing.load([batch])
+    details["iterations"] = details["iterations"].filter(np.arange(60) != 7)
+    store.register_study(tmp_path / "b", "test", {"source": "runner", "suite": "bbob"})
+    store.write_runs(tmp_path / "b", batch.cell, runs, details, range(3))
+    assert "generations are missing" in repr(da.verify(tmp_path / "b"))
+
+
+def test_reading_writes_nothing_to_the_archive(run_study, contents, files, tmp_path):
+    run_study(tmp_path)
+    before = files(tmp_path)
+    contents(tmp_path)
+    assert da.verify(tmp_path).ok
+    assert files(tmp_path) == before

@@ -1,0 +1,108 @@
+import shutil
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+import dredes_analysis as da
+from dredes_analysis import store
+from dredes_analysis.store import views
+
+STUDY = {"algorithms": "standard,pca", "functions": "1-2", "runs": 5, "vectors": True}
+
+
+@pytest.fixture
+def machines(run_study, contents, tmp_path):
+    """Two archives that overlap in differently cut batches, and the rows of their union."""
+    run_study(tmp_path / "a", **STUDY | {"runs": 3})
+    for runs in (2, 5):
+        run_study(tmp_path / "b", **STUDY | {"runs": runs})
+    return tmp_path / "a", tmp_path / "b", contents(run_study(tmp_path / "whole", **STUDY).path)
+
+
+def plain_count(root):
+    return duckdb.execute(
+        "SELECT count(*) FROM read_parquet(?)", [f"{root}/iterations/**"]
+    ).fetchone()[0]
+
+
+def test_copied_folders_give_each_run_once(machines, contents):
+    a, b, whole = machines
+    shutil.copytree(b, a, dirs_exist_ok=True)
+    assert contents(a) == whole
+    assert sum(len(batch.read("runs")) for batch in da.Archive(a).batches()) == 20
+    assert "3 duplicate run(s)" in repr(da.verify(a))
+    assert da.verify(a, repair=True).ok
+    assert contents(a) == whole and plain_count(a) == 20 * 20
+
+
+def test_merge_adds_what_is_missing(machines, contents, tmp_path):
+    a, b, whole = machines
+    assert da.merge([a, b], tmp_path / "new") == 20
+    assert (da.merge(b, a), da.merge(b, a), da.merge(a, a)) == (8, 0, 0)
+    for root in (a, tmp_path / "new"):
+        assert contents(root) == whole and plain_count(root) == 20 * 20 and da.verify(root).ok
+
+
+def test_conflicting_settings_are_refused_by_name(run_study, files, tmp_path):
+    a, b = run_study(tmp_path / "a").path, run_study(tmp_path / "b", sigma=2, functions=2).path
+    before = files(tmp_path)
+    for sources, target in (([b], a), ([a, b], tmp_path / "new")):
+        with pytest.raises(da.DredesError, match=r"'test'.*sigma is 0\.5 and 2"):
+            da.merge(sources, target)
+    assert files(tmp_path) == before
+    shutil.copytree(b, a, dirs_exist_ok=True)
+    with pytest.raises(da.DredesError, match=r"'test'.*sigma"):
+        da.Archive(a).sql("FROM runs")
+    assert not da.verify(a, repair=True).ok
+
+
+def append(root, fingerprint):
+    store.register_study(root, "s", {"suite": "custom"})
+    runs = pa.table({"instance": [1], "fingerprint": [fingerprint]})
+    rows = pa.table({"position": [0, 0], "generation": [1, 2], f"own_{len(fingerprint)}": [0.5, 1]})
+    return store.append_runs(root, store.Cell("s", "a", 2, 1), runs, {"iterations": rows})
+
+
+def test_different_runs_of_one_name_are_refused(tmp_path):
+    append(tmp_path / "a", "one")
+    append(tmp_path / "b", "two")
+    with pytest.raises(da.DredesError, match="s/a/d2/f1/i1/r1"):
+        da.merge(tmp_path / "b", tmp_path / "a")
+    shutil.copytree(tmp_path / "b", tmp_path / "a", dirs_exist_ok=True)
+    with pytest.raises(da.DredesError, match="s/a/d2/f1/i1/r1"):
+        da.Archive(tmp_path / "a").sql("FROM runs")
+
+
+def test_runs_added_one_by_one_share_files(tmp_path):
+    assert [append(tmp_path, str(i % 33)) for i in range(35)] == [1] * 33 + [0] * 2
+    archive = da.Archive(tmp_path)
+    assert len(archive.batches()) == 2
+    totals = archive.sql("SELECT max(run), sum(own_1), sum(own_2) FROM iterations")
+    assert totals.to_numpy().tolist() == [[33, 1.5 * 10, 1.5 * 23]]
+
+
+def test_compaction_keeps_every_row_even_under_a_reader(machines, contents, monkeypatch):
+    _, b, whole = machines
+    view_sql, compactions = views.view_sql, []
+
+    def compact_once_listed(batches, table):
+        text = view_sql(batches, table)
+        if not compactions:
+            compactions.append(da.compact(b))
+        return text
+
+    monkeypatch.setattr(views, "view_sql", compact_once_listed)
+    assert contents(b) == whole
+    assert compactions == [(8, 4)]
+    assert da.verify(b).ok
+
+
+def test_removing_a_study_leaves_the_others(run_study, contents, tmp_path):
+    kept = contents(run_study(tmp_path, name="kept").path)
+    run_study(tmp_path, name="pilot")
+    with pytest.raises(da.DredesError, match="did you mean 'pilot'"):
+        da.remove_study("pilots", tmp_path)
+    da.remove_study("pilot", tmp_path)
+    assert contents(tmp_path) == kept and not list(tmp_path.rglob("*pilot*"))
+    assert len(run_study(tmp_path, name="pilot", seed=9).sql("FROM runs")) == 6

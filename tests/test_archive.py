@@ -1,0 +1,113 @@
+import pickle
+import re
+import shutil
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+import dredes_analysis as da
+import runner
+
+VERSION_1 = Path(__file__).parent / "data" / "archive-v1"
+
+
+def test_select_narrows_every_table(quick_archive):
+    chosen = quick_archive.select(algorithm=["guide+pca", "pca"], function_id=range(1, 3), run=4)
+    chosen = pickle.loads(pickle.dumps(chosen.select(suite="bbob", dimension=np.int64(5))))
+    for table in ("runs", "iterations", "progress", "refits"):
+        everything = quick_archive.sql(f"FROM {table} ORDER BY ALL")
+        expected = everything.query(
+            "algorithm in ['pca', 'pca+guide'] & function_id < 3 & run == 4"
+        )
+        assert chosen.sql(f"FROM {table} ORDER BY ALL").to_csv(index=False) == expected.to_csv(
+            index=False
+        )
+        assert sum(len(batch.read(table)) for batch in chosen.batches()) == len(expected) > 0
+    assert chosen.fingerprint() != quick_archive.fingerprint()
+    assert "pca+guide" in repr(chosen)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "message"),
+    [
+        ({"algorithm": "activ"}, "did you mean 'active'"),
+        ({"dimension": 7}, "choose from 5"),
+        ({"dimension": "five"}, "whole numbers"),
+        ({"algorithms": "active"}, "did you mean 'algorithm'"),
+        ({"study": []}, "no runs"),
+    ],
+)
+def test_an_empty_selection_is_refused(quick_archive, wanted, message):
+    with pytest.raises(da.DredesError, match=message):
+        quick_archive.select(**wanted)
+
+
+@pytest.mark.parametrize("query", ["SELEC 1", "SELECT nothing FROM runs", "FROM nowhere", " "])
+def test_bad_sql_is_refused(quick_archive, query):
+    with pytest.raises(da.DredesError, match="query"):
+        quick_archive.sql(query)
+
+
+def test_queries_see_the_tables_however_they_name_them(quick_archive):
+    assert quick_archive.sql("SELECT 'μλσ', count(*) n FROM \"Runs\" -- x").n.item() == 640
+    assert {"runs", "iterations", "progress"} <= set(quick_archive.sql("SHOW TABLES").name)
+
+
+def test_a_missing_or_empty_archive_is_refused(tmp_path):
+    with pytest.raises(da.DredesError, match="is missing"):
+        da.Archive(tmp_path / "nowhere")
+    with pytest.raises(da.DredesError, match="is empty"):
+        da.Archive(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "name", ["(μ,λ)-ES <b>50%</b> o'k/../$_", "=1+1", "NULL", "..", "007", "a*[b]?", "%41\\"]
+)
+def test_names_stay_text_for_every_reader(run_study, tmp_path, name):
+    root = tmp_path / "seed=3" / "it's [here]"
+    algorithms = [runner.Algorithm(name=name), "active"]
+    archive = run_study(root, name=name, algorithms=algorithms, runs=2)
+    runs = archive.select(study=name, algorithm=name).sql("FROM runs")
+    assert runs[["study", "algorithm"]].to_numpy().tolist() == [[name, name]] * 2
+    assert runs.seed.nunique() == 2
+    assert da.verify(root).ok
+    plain = shutil.copytree(root, tmp_path / "plain")
+    read = duckdb.execute("SELECT algorithm FROM read_parquet(?)", [f"{plain}/runs/**/*.parquet"])
+    assert (
+        set(read.df().algorithm)
+        == set(pd.read_parquet(plain / "runs").algorithm)
+        == {name, "active"}
+    )
+
+
+def test_plain_pandas_reads_the_same_rows(quick_archive):
+    ours = quick_archive.sql("FROM iterations ORDER BY run_id, generation")
+    plain = pd.read_parquet(quick_archive.path / "iterations").sort_values(["run_id", "generation"])
+    assert set(plain.columns) == set(ours.columns)
+    for column in ours:
+        assert plain[column].tolist() == ours[column].tolist()
+
+
+def test_an_archive_of_format_1_opens_whole():
+    archive = da.Archive(VERSION_1)
+    assert da.verify(VERSION_1).ok
+    for table in ("runs", "iterations", "progress", "refits"):
+        plain = pd.concat(map(pd.read_parquet, (VERSION_1 / table).rglob("*.parquet")))
+        ours = archive.sql(f"FROM {table}")
+        assert len(ours) == len(plain) > 0
+        for column in plain.select_dtypes("number"):
+            assert ours[column].sum() == pytest.approx(plain[column].sum())
+    assert archive.studies()["v1"].settings["generations"] == 5
+
+
+def test_a_newer_format_is_refused(run_study, tmp_path, files):
+    (tmp_path / "dredes.json").write_text('{"format": 2}')
+    before = files(tmp_path)
+    for action in (da.Archive, da.verify, da.compact, run_study):
+        with pytest.raises(da.DredesError, match=re.escape("format version 2, but this release")):
+            action(tmp_path)
+    assert files(tmp_path) == before
