@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from runner.strategy.kernel import dot, kernel, set_scaled, step
+from dredes_analysis.compiling import inlined, lean_kernel
 from runner.strategy.selection import beats
 from runner.strategy.state import State, of_run
+from runner.strategy.vectors import dot, set_scaled
 
 SERIES = (
     *("f_generation", "f_mean", "f_best", "sigma", "v_norm", "v_mean"),
@@ -120,7 +121,7 @@ class Journal:
         }
 
 
-@kernel
+@lean_kernel
 def _record_all(
     pages: Pages, state: State, live: np.ndarray, values: np.ndarray, improved: int
 ) -> tuple[int, bool]:
@@ -145,7 +146,7 @@ def _record_all(
     return improved, ended
 
 
-@step(forceinline=True)
+@inlined
 def _write_row(pages: Pages, s: State, run: int, values: np.ndarray) -> None:
     d, g = len(s.mean), pages.generations[run]
     best, total, counted = math.nan, 0.0, 0

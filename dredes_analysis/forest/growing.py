@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from dredes_analysis.compiling import inlined, lean_kernel
 from dredes_analysis.forest.cuts import LEVELS, NO_CUT, best_cuts, random_cuts
 from dredes_analysis.forest.lanes import (
     WIDTH,
     fill,
-    inlined,
-    kernel,
     lane_numbers,
     largest,
     load,
@@ -24,7 +23,7 @@ TIED = 1 - 2e-6
 index = np.uintp
 
 
-@kernel
+@lean_kernel
 def grow_trees(data: Training, settings: Settings, work: Workspace, trees: Trees) -> int:
     """Fill `trees`, and return how many votes they hold."""
     votes = 0

@@ -10,18 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
 
-# Kernels work in arrays that the caller allocates. Counting references to those on every call
-# would cost more than splitting a small node, so it is off.
-_COMMON: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-kernel: Any = njit(cache=True, nogil=True, **_COMMON)
-inlined: Any = njit(forceinline=True, **_COMMON, **_NO_WRAPPERS)
 # Callers do not pass an intrinsic's first parameter, which Numba's annotations overlook.
 intrinsic: Any = extending.intrinsic
 

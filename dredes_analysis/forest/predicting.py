@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from dredes_analysis.forest.lanes import inlined, kernel
+from dredes_analysis.compiling import inlined, lean_kernel
 from dredes_analysis.forest.state import Trees
 
 
-@kernel
+@lean_kernel
 def add_votes(trees: Trees, X: np.ndarray, sums: np.ndarray) -> None:
     """Add every tree's prediction for each row of X to sums[row, output]."""
     for tree in range(len(trees.roots) - 1):
@@ -16,7 +16,7 @@ def add_votes(trees: Trees, X: np.ndarray, sums: np.ndarray) -> None:
                 sums[row, trees.votes[vote].output] += trees.votes[vote].value
 
 
-@kernel
+@lean_kernel
 def add_shuffled_changes(
     trees: Trees, X: np.ndarray, donors: np.ndarray, visits: np.ndarray, changes: np.ndarray
 ) -> None:

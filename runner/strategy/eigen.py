@@ -9,7 +9,8 @@ import math
 
 import numpy as np
 
-from runner.strategy.kernel import add_scaled, dot, fill, kernel, set_scaled, step
+from dredes_analysis.compiling import inlined, lean_kernel, step
+from runner.strategy.vectors import add_scaled, dot, fill, set_scaled
 
 LAPACK_FROM_DIMENSION = 80
 MOST_STEPS_PER_EIGENVALUE = 30
@@ -33,7 +34,7 @@ def decompose(
             values[i] = np.linalg.eigvalsh(C[i])
 
 
-@kernel
+@lean_kernel
 def _decompose_all(
     C: np.ndarray,
     live: np.ndarray,
@@ -108,7 +109,7 @@ def diagonalise(a: np.ndarray, b: np.ndarray, B: np.ndarray, with_vectors: bool)
     return False
 
 
-@step(forceinline=True)
+@inlined
 def is_negligible(a: np.ndarray, b: np.ndarray, i: int) -> bool:
     return abs(b[i]) <= EPSILON * (abs(a[i - 1]) + abs(a[i]))
 

@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
+from dredes_analysis.compiling import inlined, lean_kernel, step
 from runner.strategy.constants import Constants
-from runner.strategy.kernel import add_scaled, dot, fill, kernel, set_scaled, step
 from runner.strategy.state import Scratch, State, of_run, squared_mahalanobis
+from runner.strategy.vectors import add_scaled, dot, fill, set_scaled
 
 THRESHOLD_DECAY = 0.995
 
 
-@kernel
+@lean_kernel
 def ask(
     state: State,
     c: Constants,
@@ -34,7 +35,7 @@ def ask(
                 points[i, k, j] = run.mean[j] + sigma * run.y[k, j]  # (40)
 
 
-@step(forceinline=True)
+@inlined
 def mutate(run: State, c: Constants, scratch: Scratch, z: np.ndarray, threshold: float) -> None:
     """Fill `run.y`. In a subspace of k dimensions, only the first k entries of each z are used."""
     k = run.now.sampled_dimension
@@ -60,7 +61,7 @@ def mutate(run: State, c: Constants, scratch: Scratch, z: np.ndarray, threshold:
             set_scaled(run.y[i + 1], -1.0, run.y[i], c.d)
 
 
-@step(forceinline=True)
+@inlined
 def place_test_pair(run: State, c: Constants, length: float) -> bool:
     """tpa: the first two steps go along and against the last shift of the mean, if there is one."""
     forward, k = run.y[0], run.now.sampled_dimension

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from dredes_analysis.compiling import inlined
 from runner.strategy.constants import Constants
-from runner.strategy.kernel import step
 from runner.strategy.state import Scratch, State
 
 
-@step(forceinline=True)
+@inlined
 def beats(a: float, b: float) -> bool:
     """Whether a ranks before b, with NaN last."""
     return (a < b) | ((b != b) & (a == a))
 
 
-@step(forceinline=True)
+@inlined
 def select(run: State, c: Constants, scratch: Scratch) -> None:
     """Set `scratch.ranking` to λ rows of `run.y`: the μ parents, then the worst of the rest.
 
@@ -39,7 +39,7 @@ def select(run: State, c: Constants, scratch: Scratch) -> None:
             last -= 1
 
 
-@step(forceinline=True)
+@inlined
 def sort_by_value(f: np.ndarray, count: int, order: np.ndarray) -> None:
     """A stable sort by counting, which has no branches to mispredict."""
     for i in range(count):

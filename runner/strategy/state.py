@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dredes_analysis.compiling import inlined, lean_kernel, step
 from runner.strategy.constants import Constants
-from runner.strategy.kernel import dot, fill, kernel, step
+from runner.strategy.vectors import dot, fill
 
 SCALARS = np.dtype(
     [
@@ -106,13 +107,13 @@ def start(run: State, c: Constants) -> None:
         run.C[i, i] = run.B[i, i] = 1.0
 
 
-@kernel
+@lean_kernel
 def _start_all(state: State, c: Constants) -> None:
     for i in range(len(state.now)):
         start(of_run(state, i), c)
 
 
-@step(forceinline=True)
+@inlined
 def squared_mahalanobis(run: State, y: np.ndarray) -> float:
     """‖C^-½ y‖²"""
     total = 0.0

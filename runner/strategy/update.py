@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from dredes_analysis.compiling import inlined, lean_kernel, step
 from runner.strategy.constants import Constants
 from runner.strategy.eigen import decompose
-from runner.strategy.kernel import add_scaled, dot, fill, kernel, set_scaled, step
 from runner.strategy.selection import beats, select
 from runner.strategy.state import Scratch, State, of_run, squared_mahalanobis, start
+from runner.strategy.vectors import add_scaled, dot, fill, set_scaled
 
 SMALLEST_SIGMA, LARGEST_SIGMA = 1e-16, 1e6
 LARGEST_CONDITION = 1e14
@@ -32,7 +33,7 @@ def tell(
     _settle_all(state, c, live, refresh)
 
 
-@kernel
+@lean_kernel
 def _adapt_all(
     state: State,
     c: Constants,
@@ -47,7 +48,7 @@ def _adapt_all(
         adapt(run, c, scratch, points[i])
 
 
-@step(forceinline=True)
+@inlined
 def adapt(run: State, c: Constants, scratch: Scratch, x: np.ndarray) -> None:
     if c.elitist and run.now.age > 0:
         for i in range(c.mu):
@@ -69,7 +70,7 @@ def adapt(run: State, c: Constants, scratch: Scratch, x: np.ndarray) -> None:
     run.now.age += 1
 
 
-@step(forceinline=True)
+@inlined
 def recombine(run: State, c: Constants, ranking: np.ndarray) -> None:
     fill(run.y_w, 0.0)
     for i in range(c.mu):
@@ -77,7 +78,7 @@ def recombine(run: State, c: Constants, ranking: np.ndarray) -> None:
     add_scaled(run.mean, run.now.sigma, run.y_w, c.d)  # (42)
 
 
-@step(forceinline=True)
+@inlined
 def update_paths(run: State, c: Constants) -> bool:
     """Returns whether p_c stalled (h_σ = 0) because p_σ is long."""
     gain = math.sqrt(c.c_sigma * (2 - c.c_sigma) * c.mu_eff)
@@ -92,7 +93,7 @@ def update_paths(run: State, c: Constants) -> bool:
     return stalled
 
 
-@step(forceinline=True)
+@inlined
 def adapt_covariance(run: State, c: Constants, ranking: np.ndarray, stalled: bool) -> None:
     """(47), on the lower triangle, which is then mirrored so that C stays exactly symmetric."""
     decay = 1 - c.c_1 + stalled * c.c_1 * c.c_c * (2 - c.c_c)
@@ -112,7 +113,7 @@ def adapt_covariance(run: State, c: Constants, ranking: np.ndarray, stalled: boo
             run.C[j, i] = run.C[i, j]
 
 
-@step(forceinline=True)
+@inlined
 def median_success_exponent(run: State, c: Constants, order: np.ndarray) -> float:
     if run.now.age > 0:
         successes = 0
@@ -140,7 +141,7 @@ def offspring_quantile(f: np.ndarray, lam: int, order: np.ndarray) -> float:
     return below
 
 
-@step(forceinline=True)
+@inlined
 def two_point_exponent(run: State, c: Constants) -> float:
     if run.now.has_test_pair:
         lead = 0  # the backward point's rank minus the forward point's; equal values rank alike
@@ -150,7 +151,7 @@ def two_point_exponent(run: State, c: Constants) -> float:
     return run.now.success / math.sqrt(c.d)
 
 
-@step(forceinline=True)
+@inlined
 def keep_parents(run: State, c: Constants, ranking: np.ndarray, x: np.ndarray) -> None:
     # From the back, since a surviving parent can only move to a later place.
     for place in range(c.mu - 1, -1, -1):
@@ -159,7 +160,7 @@ def keep_parents(run: State, c: Constants, ranking: np.ndarray, x: np.ndarray) -
         run.f[c.lam + place] = run.f[i]
 
 
-@kernel
+@lean_kernel
 def _settle_all(state: State, c: Constants, live: np.ndarray, refreshed: bool) -> None:
     for i in live:
         run = of_run(state, i)
@@ -170,7 +171,7 @@ def _settle_all(state: State, c: Constants, live: np.ndarray, refreshed: bool) -
                 run.D[j] = math.sqrt(run.eigenvalues[j])
 
 
-@step(forceinline=True)
+@inlined
 def has_degenerated(run: State) -> bool:
     smallest, largest = math.inf, 0.0
     for eigenvalue in run.eigenvalues:

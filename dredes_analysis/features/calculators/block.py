@@ -5,10 +5,9 @@ along rows with `sum` or `vecdot`, never with a matrix product, whose rounding d
 """
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
 from dredes_analysis.errors import DredesError
@@ -17,8 +16,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 CALCULATORS: dict[str, Callable[..., np.ndarray | float]] = {}
 LONGEST_FOR_COSTLY_CALCULATORS = 100_000
-
-kernel = partial(numba.njit, cache=True, nogil=True, error_model="numpy")
 
 
 class LeftToTsfresh(Exception):

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from dredes_analysis.features.calculators.block import Block, calculator, kernel, only_if, shared
+from dredes_analysis.compiling import kernel
+from dredes_analysis.features.calculators.block import Block, calculator, only_if, shared
 
 TREND_ATTRIBUTES = ("pvalue", "rvalue", "intercept", "slope", "stderr")
 # A regressor that keeps less than this share of its norm repeats earlier ones.

@@ -1,0 +1,37 @@
+"""How dredes compiles its hot loops with Numba."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from dredes_analysis.store.files import checksum
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a function that Python calls, without the GIL, and keep the result on disk."""
+    if function is None:
+        return partial(kernel, **options)
+    # Numba's cache notices changes to the function's own file, but not to the files that it calls
+    # into. The cache is filed under this name, so an upgrade can never run stale code.
+    function.__qualname__ += f"-{_source_version(Path(inspect.getfile(function)).parent)}"
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
+
+
+# For code that works only in arrays that its caller allocates. On tiny arrays, counting references
+# to them (_nrt) would cost more than the arithmetic.
+lean_kernel: Any = partial(kernel, _nrt=False)
+# A part of a lean kernel. Python cannot call it, which spares compiling an entry.
+step: Any = partial(
+    numba.njit, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
+inlined: Any = step(forceinline=True)
+
+
+@cache
+def _source_version(folder: Path) -> str:
+    sources = [Path(__file__), *sorted(folder.rglob("*.py"))]
+    return checksum(b"".join(path.read_bytes() for path in sources))[:8]
