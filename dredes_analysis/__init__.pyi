@@ -3,6 +3,7 @@ from .archive import Archive as Archive
 from .errors import DredesError as DredesError
 from .export import format_table as format_table
 from .features import FeatureExtractor as FeatureExtractor
+from .features import RunsLeftOut as RunsLeftOut
 from .features import cache_features as cache_features
 from .features import extract_features as extract_features
 from .features import window_features as window_features
@@ -15,6 +16,7 @@ from .models import explain as explain
 from .models import function_groups as function_groups
 from .models import load_model as load_model
 from .models import regress as regress
+from .paper import analyse_paper as analyse_paper
 from .parallel import workers as workers
 from .recording import Recorder as Recorder
 from .reporting import report as report

@@ -167,7 +167,8 @@ def _execute(
             connection.execute(f'SET VARIABLE "{name}" = ?', [value])
         # Only what the query names gets a view, since a view's files must all be checked.
         for name in sources(query, VIEWS):
-            connection.execute(f'CREATE VIEW "{name}" AS {_definition(name, batches)}')
+            select = _definition(name, batches)
+            connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
         with status("Querying"):
             return connection.execute(query, parameters).df()
 
