@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from dredes_analysis.compiling import kernel
 from dredes_analysis.errors import DredesError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
