@@ -94,8 +94,8 @@ def csv_cells(file: File) -> Cells | None:
     try:
         data.decode()
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise file.fault(line, 'the text is not UTF-8; save the file as "CSV UTF-8"') from None
+        number = data.count(b"\n", 0, error.start) + 1
+        raise file.fault(number, 'the text is not UTF-8; save the file as "CSV UTF-8"') from None
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
     for number, line in enumerate(itertools.islice(lines, LINES_BEFORE_HEADER), 1):
         for delimiter in DELIMITERS:
@@ -147,7 +147,8 @@ def _parse(
     file: File, data: bytes, first_line: int, width: int, delimiter: str
 ) -> tuple[list[pa.Array], np.ndarray]:
     """The text of each column from `first_line` on, and the line that each row is on."""
-    remarks, ragged = [], []
+    remarks: list[pa.csv.InvalidRow] = []
+    ragged: list[pa.csv.InvalidRow] = []
 
     def on_other_width(row: pa.csv.InvalidRow) -> str:
         is_remark = re.match(r"\s*(#|```|$)", row.text)

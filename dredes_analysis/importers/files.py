@@ -50,7 +50,7 @@ class File:
 
     def beside(self, relative: str) -> "File":
         """A file in this one's folder or below it. No name can lead elsewhere."""
-        parts = [part for part in _parts(relative) if part != ".." and ":" not in part]
+        parts = [part for part in _parts(relative) if not _leads_out(part)]
         name = self.name.removesuffix(self.path.name) + "/".join(parts)
         return File(self.path.parent.joinpath(*parts), name)
 
@@ -80,24 +80,23 @@ class Listing:
             raise DredesError(f"cannot import {path}: there is no such file or folder")
 
     def _add_folder(self, top: Path) -> None:
+        folders = []  # All files are counted first, so that too many are refused at once.
         for folder, subfolders, names in os.walk(top, onerror=_cannot_list):
             if FORMAT_FILE in names:
                 self.skipped.append((folder, "a dredes archive, which `dredes merge` takes"))
                 subfolders.clear()
                 continue
-            subfolders.sort()
-            for name in list(subfolders):
-                path = Path(folder, name)
-                if _is_hidden(name) or path.is_symlink():
-                    subfolders.remove(name)
-                    self.skipped.append((str(path), "a hidden or linked folder"))
-            for name in sorted(names):
-                path = Path(folder, name)
-                self._charge(str(path), size=0)
-                if path.is_file():
-                    self._add(File(path, str(path)), depth=0)
-                else:
-                    self.skipped.append((str(path), "not a plain file"))
+            left_out = {s for s in subfolders if _is_hidden(s) or Path(folder, s).is_symlink()}
+            for name in sorted(left_out):
+                self.skipped.append((str(Path(folder, name)), "a hidden or linked folder"))
+            subfolders[:] = sorted(set(subfolders) - left_out)
+            self._charge(folder, size=0, count=len(names))
+            folders.append((folder, names))
+        for path in (Path(folder, name) for folder, names in folders for name in sorted(names)):
+            if path.is_file():
+                self._add(File(path, str(path)), depth=0)
+            else:
+                self.skipped.append((str(path), "not a plain file"))
 
     def _add(self, file: File, depth: int) -> None:
         if reason := self._unwanted(file.name, [file.path.name], file.path.stat().st_size):
@@ -111,7 +110,7 @@ class Listing:
             self.files.append(file)
 
     def _unwanted(self, name: str, parts: list[str], size: int) -> str | None:
-        if any(part == ".." or ":" in part for part in parts[:-1]):
+        if any(map(_leads_out, parts)):
             return "its name leads out of the packed file"
         if any(map(_is_hidden, parts)):
             return "a hidden file"
@@ -156,6 +155,8 @@ def _zip_members(packed: File) -> Iterator[Member]:
         members = [member for member in archive.infolist() if not member.is_dir()]
         _check_total(packed.name, len(members), sum(member.file_size for member in members))
         for member in members:
+            _check_size(f"{packed.name}/{member.filename}", member.file_size)
+        for member in members:
             yield member.filename, member.file_size, partial(archive.open, member)
 
 
@@ -179,6 +180,10 @@ def _write(source: IO[bytes], path: Path) -> None:
 
 def _parts(name: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
+
+
+def _leads_out(part: str) -> bool:
+    return part == ".." or bool(Path(part).drive)
 
 
 def _is_hidden(name: str) -> bool:

@@ -8,7 +8,7 @@ from dredes_analysis.importers.files import File
 from dredes_analysis.importers.logs import Log, Section
 from dredes_analysis.importers.reading import Reading
 
-# A logger writes one file for each of its triggers. The first has the improvements.
+# A logger writes one file for each of its triggers.
 DATA_SUFFIXES = (".dat", ".cdat", ".tdat", ".idat", ".rdat", ".mdat")
 
 
@@ -23,12 +23,11 @@ class Entry(NamedTuple):
 
 
 def data_file(reading: Reading, path: str) -> File | None:
-    """The data file that an index names, or else another log of the same runs."""
+    """The data file that an index names, or else the one that logs every evaluation."""
     named = reading.file.beside(path)
     if named.path != reading.file.path.parent:
-        logs = [named, *(named.with_suffix(suffix) for suffix in DATA_SUFFIXES)]
-        reading.companions.update(log.path for log in logs)
-        for log in logs[:-2]:
+        reading.companions.update(named.with_suffix(suffix).path for suffix in DATA_SUFFIXES)
+        for log in (named, named.with_suffix(".cdat")):
             if log.has_content():
                 return log
     reading.skipped.append((named.name, "an index lists runs in it, but it is missing or empty"))

@@ -120,7 +120,7 @@ def _read_data(reading: Reading, log: Log, scenario: Scenario) -> None:
         progress = progress_of(evaluations, seen, labels.maximize, f_opt)
         summary = final_values(progress) | {"f_opt": f_opt}
         summary["evaluations"] = max(last, entry.evaluations or 0)
-        if entry.best is not None and abs(entry.best - summary["f_best"]) <= ROUNDING:
+        if entry.best is not None and abs(entry.best - progress["f_best"][-1]) <= ROUNDING:
             summary["f_best"] = entry.best
             if f_opt is not None:
                 summary["precision"] = distance(entry.best, f_opt, labels.maximize)

@@ -30,7 +30,7 @@ def read_ioh_legacy(reading: Reading, log: Log, block: Block) -> None:
         summary["evaluations"] = max(int(evaluations[-1]), entry.evaluations or 0)
         is_whole.append(
             evaluations[-1] == summary["evaluations"]
-            or math.isclose(summary["f_best"], entry.best or 0, rel_tol=1e-4, abs_tol=1e-6)
+            or math.isclose(progress["f_best"][-1], entry.best or 0, rel_tol=1e-4, abs_tol=1e-6)
         )
         fingerprint = reading.fingerprints.of((labels, entry), log.content(section.rows))
         reading.runs.append(Run(labels, entry.instance, fingerprint, summary, progress))

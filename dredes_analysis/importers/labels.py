@@ -1,8 +1,8 @@
 """What a run is a run of: its algorithm, suite, function, dimension and direction."""
 
 import zlib
+from contextlib import suppress
 from functools import cache
-from numbers import Real
 from typing import Any, NamedTuple
 
 from dredes_analysis.errors import DredesError
@@ -39,7 +39,9 @@ def function_number(name: str) -> int:
     return 1_000_000 + zlib.crc32(name.encode()) % 9_000_000
 
 
-def id_and_name(function: int | str | None, name: str | None = None) -> tuple[int | None, Any]:
+def id_and_name(
+    function: int | str | None, name: str | None = None
+) -> tuple[int | None, str | None]:
     """A function's id, where it is a number, and its name, where it has one."""
     if function is None:
         return None, name
@@ -68,9 +70,10 @@ def recognise(labels: Labels) -> Labels:
 
 
 def whole_number(value: Any, what: str) -> int:
-    if not (isinstance(value, Real) and 0 <= value <= LARGEST_COUNT and value % 1 == 0):
-        raise DredesError(f"{what} must be a whole number from 0 to 2^53, not {value!r}")
-    return int(value)  # type: ignore[call-overload]
+    with suppress(TypeError):
+        if 0 <= value <= LARGEST_COUNT and value % 1 == 0:
+            return int(value)
+    raise DredesError(f"{what} must be a whole number from 0 to 2^53, not {value!r}")
 
 
 @cache

@@ -41,41 +41,30 @@ def read_pycma(reading: Reading) -> None:
     others = {name: file.beside(f"{prefix}{name}.dat") for name in VECTOR_FILES + OTHER_FILES}
     reading.companions.update(other.path for other in others.values())
     fit = Log(file, COMMENT)
-    if not len(fit):
-        return reading.skip("it has no generations")
     columns = dict(zip(FIT_COLUMNS, fit.columns(range(len(FIT_COLUMNS))), strict=True))
     for name in ("generation", "evaluations"):
         columns[name] = to_counts(columns[name], name, fit.fault)
+    logged = np.flatnonzero(columns["generation"])  # 0 is the state before the first
+    if not logged.size:
+        return reading.skip("it has no generations")
+    columns = {name: column[logged] for name, column in columns.items()}
     # pycma's best-ever value starts again at a restart, and can lag behind the generation's.
     columns["f_best"] = np.fmin(columns["f_best"], columns["f_generation"])
-    dimension = _dimension(reading, others)
-    if dimension and others["axlen"].has_content():
-        axes = _axis_lengths(Log(others["axlen"], COMMENT), dimension, columns["evaluations"])
-        if not axes:
-            reason = "it lacks a full set of axes for each row of fit.dat"
-            reading.skipped.append((others["axlen"].name, reason))
-        columns |= axes
+    dimensions = _dimensions(reading, others, columns["evaluations"])
+    if others["axlen"].has_content():
+        columns |= _axis_lengths(reading, others["axlen"], dimensions, columns["evaluations"])
 
-    labels = Labels(
-        "pycma", UNKNOWN_SUITE, *id_and_name(reading.assumed.function), dimension, False
-    )
+    function = id_and_name(reading.assumed.function)
     seed = re.search(r"seed=(\d{1,18})\b", fit.line(0))
-    for number, rows in enumerate(_runs(columns["evaluations"])):
+    for rows in _runs(columns["evaluations"]):
+        labels = Labels("pycma", UNKNOWN_SUITE, *function, int(dimensions[rows.start]), False)
         iterations = _count_on({name: column[rows] for name, column in columns.items()})
         summary = {"f_opt": reading.assumed.f_opt}
-        if seed and number == 0:  # appended runs get no header
+        if seed and rows.start == 0:  # appended runs get no header
             summary["seed"] = int(seed[1])
-        fingerprint = reading.fingerprints.of("pycma", fit.content(rows))
+        content = fit.content(slice(logged[rows.start], logged[rows.stop - 1] + 1))
+        fingerprint = reading.fingerprints.of("pycma", content)
         reading.runs.append(generational_run(reading, labels, 1, fingerprint, summary, iterations))
-
-
-def _dimension(reading: Reading, others: dict[str, File]) -> int:
-    for name in VECTOR_FILES:
-        if others[name].has_content() and len(log := Log(others[name], COMMENT)):
-            return max(int(log.widths.max()) - LEADING_COLUMNS, 0)
-    if not reading.assumed.dimension:
-        reading.notes.append(NO_DIMENSION)
-    return reading.assumed.dimension or UNKNOWN_DIMENSION
 
 
 def _runs(evaluations: np.ndarray) -> list[slice]:
@@ -92,19 +81,42 @@ def _count_on(iterations: Columns) -> Columns:
     return iterations | {"generation": generation + before, "reset": reset}
 
 
-def _axis_lengths(log: Log, dimension: int, evaluations: np.ndarray) -> Columns:
+def _dimensions(reading: Reading, others: dict[str, File], evaluations: np.ndarray) -> np.ndarray:
+    """The dimension at each row of `fit.dat`. Appended runs need not share one."""
+    for name in VECTOR_FILES:
+        if others[name].has_content() and len(log := Log(others[name], COMMENT)):
+            dimensions = np.maximum(log.widths - LEADING_COLUMNS, 0)
+            if (dimensions == dimensions[0]).all():
+                return np.full(len(evaluations), dimensions[0])
+            if (rows := _matching_rows(log, evaluations)) is not None:
+                return dimensions[rows]
+            row = int(np.argmax(dimensions != dimensions[0]))
+            raise log.fault(row, "the number of coordinates changes, and no run of fit.dat does")
+    if not reading.assumed.dimension:
+        reading.notes.append(NO_DIMENSION)
+    return np.full(len(evaluations), reading.assumed.dimension or UNKNOWN_DIMENSION)
+
+
+def _axis_lengths(
+    reading: Reading, file: File, dimensions: np.ndarray, evaluations: np.ndarray
+) -> Columns:
     """v_norm and v_mean for the rows of `fit.dat`. A diagonal model logs no axes."""
-    if not len(log) or (log.widths != LEADING_COLUMNS + dimension).any():
+    log = Log(file, COMMENT)
+    width = LEADING_COLUMNS + dimensions[0]
+    rows = _matching_rows(log, evaluations)
+    if rows is None or width == LEADING_COLUMNS or (log.widths != width).any():
+        reading.skipped.append((file.name, "it lacks a full set of axes for each row of fit.dat"))
         return {}
-    iteration, logged_at, *axes = log.columns(
-        [0, 1, *range(LEADING_COLUMNS, LEADING_COLUMNS + dimension)]
-    )
-    # This file also has rows from before the first generation, and repeats its last.
-    keep = (iteration > 0) & np.append(True, logged_at[1:] != logged_at[:-1])
-    logged_at, v = logged_at[keep], np.transpose(axes)[keep]
-    if not np.array_equal(logged_at[: len(evaluations)], evaluations[: len(logged_at)]):
-        return {}
-    series = np.full((2, len(evaluations)), np.nan)
-    v = v[: len(evaluations)]
-    series[:, : len(v)] = np.linalg.norm(v, axis=1), v.mean(axis=1)
-    return {"v_norm": series[0], "v_mean": series[1]}
+    v = np.transpose(log.columns(range(LEADING_COLUMNS, width)))[rows]
+    return {"v_norm": np.linalg.norm(v, axis=1), "v_mean": v.mean(axis=1)}
+
+
+def _matching_rows(log: Log, evaluations: np.ndarray) -> np.ndarray | None:
+    """The row of another file for each row of `fit.dat`. pycma may log a run's end twice there."""
+    iteration, logged_at = log.columns([0, 1])
+    is_repeat = np.append(False, logged_at[1:] == logged_at[:-1])[: len(log)]
+    for wanted in (iteration > 0, (iteration > 0) & ~is_repeat):
+        rows = np.flatnonzero(wanted)[: len(evaluations)]
+        if np.array_equal(logged_at[rows], evaluations):
+            return rows
+    return None

@@ -1,7 +1,7 @@
 """Reading the state of other libraries' CMA-ES, without importing them or changing it."""
 
-import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,37 +45,53 @@ def modcma(es: Any) -> State:
 ADAPTERS: dict[str, Callable[[Any], State]] = {"cma": pycma, "cmaes": cmaes, "modcma": modcma}
 
 
-def series_of(optimizer: Any) -> dict[str, float]:
-    """The series that the runner logs, as far as this optimiser has them."""
-    state = _state(optimizer)
-    series = {"sigma": float(state.sigma)}
-    for name, vector in (("v", _axes(state.covariance)), ("ps", state.ps), ("pc", state.pc)):
-        if vector is not None:
-            coordinates = vector.ravel().tolist()
-            series[f"{name}_norm"] = math.hypot(*coordinates)
-            series[f"{name}_mean"] = sum(coordinates) / len(coordinates)
-    return series
-
-
-def _state(optimizer: Any) -> State:
-    for kind in type(optimizer).__mro__:
-        if adapter := ADAPTERS.get(kind.__module__.partition(".")[0]):
-            try:
-                return adapter(optimizer)
-            except AttributeError:
-                break
-    raise DredesError(
-        f"cannot read the state of a {type(optimizer).__name__}: there are adapters for the "
-        "CMA-ES of pycma, cmaes and modcma. Pass its series by name: record(values, sigma=...)"
+def state_of(optimizer: Any) -> State:
+    """A copy of an optimiser's state."""
+    try:
+        sigma, covariance, ps, pc = _adapter(type(optimizer))(optimizer)
+    except (LookupError, AttributeError):
+        raise DredesError(
+            f"cannot read the state of a {type(optimizer).__name__}: there are adapters for the "
+            "CMA-ES of pycma, cmaes and modcma. Pass its series by name: record(values, sigma=...)"
+        ) from None
+    return State(
+        float(sigma),
+        None if covariance is None else covariance.copy(),
+        None if ps is None else ps.copy(),
+        None if pc is None else pc.copy(),
     )
 
 
-def _axes(covariance: np.ndarray | None) -> np.ndarray | None:
-    """The square roots of this generation's eigenvalues. The libraries' own copies lag behind."""
-    if covariance is None:
-        return None
-    try:
-        eigenvalues = np.linalg.eigvalsh(covariance) if covariance.ndim == 2 else covariance
-    except np.linalg.LinAlgError:  # a run that diverged is still worth recording
-        return None
+def shapes(state: State) -> list[tuple[int, ...] | None]:
+    return [None if part is None else part.shape for part in state[1:]]
+
+
+def series_of(states: list[State]) -> dict[str, np.ndarray]:
+    """The series that the runner logs, as far as these states of equal shapes have them."""
+    sigma, covariance, ps, pc = (
+        None if parts[0] is None else np.array(parts) for parts in zip(*states, strict=True)
+    )
+    series = {"sigma": np.asarray(sigma)}
+    v = None if covariance is None else _axes(covariance)
+    for name, vectors in (("v", v), ("ps", ps), ("pc", pc)):
+        if vectors is not None:
+            vectors = vectors.reshape(len(states), -1)
+            series[f"{name}_norm"] = np.linalg.norm(vectors, axis=1)
+            series[f"{name}_mean"] = vectors.mean(axis=1)
+    return series
+
+
+@cache
+def _adapter(kind: type) -> Callable[[Any], State]:
+    packages = [parent.__module__.partition(".")[0] for parent in kind.__mro__]
+    return ADAPTERS[next((package for package in packages if package in ADAPTERS), "")]
+
+
+def _axes(covariances: np.ndarray) -> np.ndarray:
+    """The square roots of each generation's eigenvalues. The libraries' own copies lag behind."""
+    eigenvalues = covariances
+    if covariances.ndim == 3:
+        finite = np.isfinite(covariances).all(axis=(1, 2))  # a diverged run is still recorded
+        eigenvalues = np.full(covariances.shape[:2], np.nan)
+        eigenvalues[finite] = np.linalg.eigvalsh(covariances[finite])
     return np.sqrt(np.maximum(eigenvalues, 0))

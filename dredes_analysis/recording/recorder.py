@@ -172,5 +172,5 @@ def _from_ioh(problem: Any) -> Problem:
         about.n_variables,
         about.instance,
         f_opt if abs(f_opt) < 1e300 else None,  # ioh's stand-ins for an unknown optimum
-        about.optimization_type == ioh.OptimizationType.MAX,
+        about.optimization_type.name == "MAX",
     )

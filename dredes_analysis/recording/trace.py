@@ -4,6 +4,7 @@ import functools
 import math
 from array import array
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import ArrayLike
 from dredes_analysis.errors import DredesError
 from dredes_analysis.importers.columns import RESERVED, VECTORS, plain_name
 from dredes_analysis.importers.runs import Columns
-from dredes_analysis.recording.adapters import series_of
+from dredes_analysis.recording.adapters import state_of
+from dredes_analysis.recording.series import Series
 
 STANDARD_SERIES = ("sigma", "v_norm", "v_mean", "ps_norm", "ps_mean", "pc_norm", "pc_mean")
 
@@ -22,14 +24,18 @@ class Trace:
 
     def __init__(self, maximize: bool) -> None:
         self.evaluations = 0
-        self.generations = 0
         self.stop_reason: str | None = None
         self._sign = -1.0 if maximize else 1.0  # inside this class, lower is better
         self._best = math.inf
         self._improved_at, self._improved_to = array("q"), array("d")
-        self._series: dict[str, array[float]] = {}
+        self._series = Series()
+        self._names: set[str] = set()
         self._is_watching = self._is_finished = False
-        self._start_generation()
+        self._generation_start, self._generation_best, self._generation_sum = 0, math.inf, 0.0
+
+    @property
+    def generations(self) -> int:
+        return self._series.length
 
     def watch(self, objective: Callable[..., Any]) -> Callable[..., Any]:
         """Wrap an objective, for an optimiser that calls it itself. It may return several values.
@@ -62,8 +68,8 @@ class Trace:
                 "this run watches its objective, so values given to record() would count twice; "
                 "call record(optimizer=...) without them"
             )
-        row = {} if optimizer is None else series_of(optimizer)
-        row |= {name: self._checked(name, value) for name, value in series.items()}
+        state = None if optimizer is None else state_of(optimizer)
+        row = {name: self._checked(name, value) for name, value in series.items()}
         if values is not None:
             self._count(values)
         size = self.evaluations - self._generation_start
@@ -76,10 +82,9 @@ class Trace:
         row["f_generation"] = self._sign * self._generation_best
         row["f_mean"] = self._generation_sum / size
         row["f_best"] = self._sign * self._best
-        for name, value in row.items():
-            self._padded(name).append(value)
-        self.generations += 1
-        self._start_generation()
+        self._series.append(row, state)
+        self._generation_start = self.evaluations
+        self._generation_best, self._generation_sum = math.inf, 0.0
 
     def finish(self) -> tuple[Columns, Columns]:
         """The run's `progress` and `iterations`, without their precision."""
@@ -93,7 +98,7 @@ class Trace:
             "evaluations": np.array(self._improved_at),
             "f_best": self._sign * np.array(self._improved_to),
         }
-        iterations = {name: np.frombuffer(self._padded(name)) for name in self._series}
+        iterations = self._series.columns()
         if iterations:
             iterations["generation"] = np.arange(1, self.generations + 1)
         return progress, iterations
@@ -101,41 +106,40 @@ class Trace:
     def _count(self, values: Any) -> None:
         if self._is_finished:
             raise DredesError("this run has ended; start another with recorder.run(...)")
-        try:
-            numbers = np.asarray(values, float)
-        except (TypeError, ValueError):
-            numbers = None
-        if numbers is None or numbers.squeeze().ndim > 1:
-            raise DredesError(f"expected one number for each evaluation, not {values!r:.80}")
-        for number in numbers.ravel().tolist():
-            self.evaluations += 1
-            self._generation_sum += number
-            value = self._sign * number
-            if value < self._generation_best:  # never true of NaN, which so ranks last
-                self._generation_best = value
-            if self._generation_best < self._best or self.evaluations == 1:
-                self._best = self._generation_best
-                self._improved_at.append(self.evaluations)
-                self._improved_to.append(self._best)
-
-    def _start_generation(self) -> None:
-        self._generation_start = self.evaluations
-        self._generation_best, self._generation_sum = math.inf, 0.0
-
-    def _padded(self, name: str) -> "array[float]":
-        """A series, with NaN for the generations that did not give it."""
-        series = self._series.setdefault(name, array("d"))
-        if len(series) < self.generations:
-            series.extend([math.nan] * (self.generations - len(series)))
-        return series
+        numbers = _numbers(values)
+        sign, best = self._sign, self._generation_best
+        for evaluation, number in enumerate(numbers, self.evaluations + 1):
+            if sign * number < best:  # never true of NaN, which so ranks last
+                best = sign * number
+            if best < self._best or evaluation == 1:
+                self._best = best
+                self._improved_at.append(evaluation)
+                self._improved_to.append(best)
+        self.evaluations += len(numbers)
+        self._generation_best = best
+        self._generation_sum += sum(numbers)
 
     def _checked(self, name: str, value: Any) -> float:
-        if name not in self._series or name in RESERVED:
+        if name not in self._names:
             _check_name(name)
+            self._names.add(name)
         try:
             return math.nan if value is None else float(value)
         except (TypeError, ValueError):
             raise DredesError(f"the series {name} takes one number, not {value!r:.80}") from None
+
+
+def _numbers(values: Any) -> list[float]:
+    # The usual cases are quicker without NumPy.
+    if isinstance(values, float):
+        return [float(values)]
+    if isinstance(values, list) and set(map(type, values)) <= {float, np.float64}:
+        return list(map(float, values))
+    with suppress(TypeError, ValueError):
+        numbers = np.asarray(values, float)
+        if values is not None and numbers.squeeze().ndim <= 1:
+            return numbers.ravel().tolist()
+    raise DredesError(f"expected one number for each evaluation, not {values!r:.80}")
 
 
 def _check_name(name: str) -> None:

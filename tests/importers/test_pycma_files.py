@@ -44,6 +44,15 @@ def test_appended_runs_with_values_that_are_not_finite(write, imported):
     assert progress.values.tolist() == [[1, 4, np.inf], [1, 8, 3], [2, 4, 5]]
 
 
+def test_appended_runs_keep_their_own_dimensions(write, imported):
+    files = {
+        "fit.dat": HEADER + "0 1 1 1 nan nan nan nan\n1 4 1 1 3 3 4 5\n1 4 1 1 2 2 4 5\n",
+        "xmean.dat": HEADER + "0 0 0 0 0 7 7\n1 4 0 0 0 7 7\n1 4 0 0 0 7 7 7\n",
+    }
+    runs = imported(write(files)).sql("SELECT dimension, f_best FROM runs ORDER BY 1")
+    assert runs.values.tolist() == [[2, 3], [3, 2]]
+
+
 def test_a_cut_row_is_named(write, imported):
     with pytest.raises(da.DredesError, match=r"fit\.dat, line 3"):
         imported(write({"fit.dat": HEADER + "1 4 1 1 3 3 4 5\n2 8 1 1 2"}))

@@ -61,6 +61,7 @@ def with_modcma_in_cpp(run):
     [
         (with_pycma, {}),
         (with_pycma, {"CMA_diagonal": True}),
+        (with_pycma, {"CMA_diagonal": 5}),
         (with_pycma, {"CMA_stds": [1, 2, 3, 4]}),
         (with_cmaes, {}),
         (with_cmaes, {"kind": cmaes.SepCMA}),
@@ -68,7 +69,8 @@ def with_modcma_in_cpp(run):
         (with_modcma_in_cpp, {}),
     ],
 )
-def test_the_series_are_the_librarys_state(steps, options, tmp_path):
+def test_the_series_are_the_librarys_state(steps, options, tmp_path, monkeypatch):
+    monkeypatch.setattr("dredes_analysis.recording.series.WAITING_GENERATIONS", 10)
     expected = []
     with da.Recorder(tmp_path, algorithm="peer").run("ellipsoid", dimension=D) as run:
         for _, (sigma, trace, ps, pc, best) in zip(range(25), steps(run, **options), strict=False):

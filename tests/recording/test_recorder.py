@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import ioh
 import numpy as np
 import pytest
@@ -67,7 +69,8 @@ def test_an_ioh_problem_describes_itself(recorder):
     assert da.expected_running_time(da.Archive(recorder.path), targets=[1e-8]).ert.item() == 2
 
 
-def test_a_series_that_comes_and_goes_stays_with_its_generations(recorder):
+def test_a_series_that_comes_and_goes_stays_with_its_generations(recorder, monkeypatch):
+    monkeypatch.setattr("dredes_analysis.recording.series.WAITING_GENERATIONS", 1)
     with recorder:
         for given in ([{}, {"gap": 2}, {}], [{}]):
             with recorder.run(1, dimension=2) as run:
@@ -105,6 +108,19 @@ def test_equal_repetitions_count_and_a_repeated_script_adds_nothing(tmp_path):
                 with recorder.run("f", dimension=2) as run:
                     run.record([np.nan, np.nan])
         assert recorder.added == added
+
+
+def test_recorders_share_a_study(tmp_path):
+    def record(first):
+        recorder = da.Recorder(tmp_path, algorithm="shared")
+        for seed in range(first, 12, 3):
+            with recorder.run("f", dimension=2, seed=seed) as run:
+                run.record([1.0])
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(record, range(3)))
+    runs = da.Archive(tmp_path).sql("FROM runs")
+    assert (sorted(runs.seed), sorted(runs.run - 1)) == (list(range(12)),) * 2
 
 
 def test_another_suite_is_refused_before_the_run(recorder):
