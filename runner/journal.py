@@ -98,7 +98,7 @@ class Journal:
         columns = dict(zip(SERIES, map(rows, pages.series), strict=True))
         columns |= self._best_so_far(columns["f_best"], pages.f_opt[position], sign)
         for name in ("f_generation", "f_mean"):
-            columns[name] = pa.array(sign * columns[name], from_pandas=True)
+            columns[name] = sign * columns[name]
         if pages.vectors.size:
             vectors = dict(zip(VECTORS, map(rows, pages.vectors), strict=True))
             vectors["v"] = np.sqrt(np.sort(vectors["v"], axis=1))
@@ -116,8 +116,8 @@ class Journal:
     @staticmethod
     def _best_so_far(f_best: np.ndarray, f_opt: np.ndarray, sign: float) -> dict[str, pa.Array]:
         return {
-            "f_best": pa.array(sign * f_best, from_pandas=True),  # NaN becomes NULL
-            "precision": pa.array(f_best - f_opt, from_pandas=True),
+            "f_best": pa.array(sign * f_best),
+            "precision": pa.array(f_best - f_opt, mask=np.isnan(f_opt)),
         }
 
 

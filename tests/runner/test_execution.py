@@ -151,3 +151,11 @@ def test_a_study_too_large_for_the_disk_or_memory_is_refused(run_study, tmp_path
     with pytest.raises(da.DredesError, match="of memory"):
         run_study(tmp_path / "a", dimensions=500, generations=10**6, vectors=True)
     assert not (tmp_path / "a").exists()
+
+
+def test_a_run_that_saw_only_nan_counts_as_a_failure(run_study, tmp_path):
+    archive = run_study(
+        tmp_path, problems=[runner.Problem(name="p", objective=lambda _: np.nan, f_opt=0)]
+    )
+    table = da.expected_running_time(archive, targets=[1])
+    assert table[["runs", "successes", "ert"]].to_numpy().tolist() == [[3, 0, np.inf]]
