@@ -20,7 +20,7 @@ PER_FUNCTION = (*PER_DIMENSION, "function_id")
 
 PAGE_WIDTH = 10.0
 MAX_PANELS = 400
-LEGEND_HANDLE = 0.55
+LEGEND_HANDLE = 0.56
 ONE_AXES = "select one to draw on ax, or leave out ax"
 
 

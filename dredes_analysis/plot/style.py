@@ -4,10 +4,13 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 
 import matplotlib
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 INK = "#222222"
 FAINT = "#8C8C8C"
@@ -45,7 +48,6 @@ THEME = {
 }
 
 LINE_CHARACTERS = 26
-INCHES_PER_CHARACTER = 0.068
 
 _offscreen: ContextVar[bool] = ContextVar("offscreen", default=False)
 
@@ -102,9 +104,14 @@ def text(name: object, width: int = LINE_CHARACTERS) -> str:
 
 
 def width_of(labels: Iterable[str]) -> float:
-    """Roughly how many inches the widest of these labels takes."""
-    lengths = [len(line) for label in labels for line in label.splitlines()]
-    return INCHES_PER_CHARACTER * max(lengths, default=0)
+    """How many inches the widest of these labels takes."""
+    return max((_inches(line) for label in labels for line in label.splitlines()), default=0)
+
+
+@lru_cache(maxsize=4096)
+def _inches(line: str) -> float:
+    font = FontProperties(family=THEME["font.family"], size=THEME["xtick.labelsize"])
+    return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 72
 
 
 def row_height(labels: Iterable[str]) -> float:

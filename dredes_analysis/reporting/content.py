@@ -67,7 +67,7 @@ def folders(chapters: Sequence[Chapter]) -> Iterator[tuple[str, Chapter]]:
     """Each chapter with a name of its own, even where titles differ only in case or signs."""
     taken: set[str] = set()
     for chapter in chapters:
-        name = slug(chapter.title)
+        name = slug(chapter.title) or "study"
         while name in taken:
             name += "-again"
         taken.add(name)
