@@ -1,0 +1,87 @@
+"""The models with their defaults, on real runs."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+import dredes_analysis as da
+from dredes_analysis.models import load_model
+
+VARIANTS = ["standard", "active", "msr", "tpa"]
+
+
+@pytest.fixture(scope="module")
+def dynamics(quick_archive):
+    return da.extract_features(quick_archive)
+
+
+@pytest.fixture(scope="module")
+def model(dynamics):
+    return da.classify(dynamics, algorithms=VARIANTS, folds=2).fit()
+
+
+def test_dynamics_beats_the_papers_features_on_unseen_functions(quick_archive, dynamics):
+    paper32 = da.extract_features(quick_archive, "paper32")
+    errors = [1 - da.classify(frame, cv="logo").accuracy for frame in (dynamics, paper32)]
+    assert errors[0] < 2 / 3 * errors[1]
+
+
+def test_shuffled_labels_give_chance(quick_archive, dynamics):
+    shuffled = dynamics.set_axis(
+        dynamics.index[np.random.default_rng(0).permutation(len(dynamics))]
+    )
+    for settings in ({"cv": "logo"}, {}, {"per": "function_id"}, {"target": "function_id"}):
+        result = da.classify(shuffled, folds=4, **settings)
+        sd = np.sqrt(result.chance * (1 - result.chance) / len(result.predictions))
+        assert abs(result.accuracy - result.chance) < 3 * sd
+    assert da.regress(shuffled, da.targets_hit(quick_archive), folds=4).r2 < 0.05
+    assert da.regress(dynamics, da.targets_hit(quick_archive), folds=4).r2 > 0.4
+
+
+def test_regression_ignores_tsfreshs_view_of_f_best(quick_archive):
+    features = da.extract_features(quick_archive, {"minimum": None, "median": None})
+    hits = da.targets_hit(quick_archive)
+    without = features.drop(columns=["f_best__minimum", "f_best__median"])
+    default, blind = (da.regress(frame, hits, folds=3) for frame in (features, without))
+    pd.testing.assert_frame_equal(default.predictions, blind.predictions)
+
+
+def test_a_saved_model_recognises_variants_in_another_dimension(model, run_study, tmp_path):
+    other = run_study(
+        tmp_path / "other",
+        algorithms=VARIANTS,
+        functions=[3, 9],
+        dimensions=[8],
+        instances=[4],
+        generations=100,
+    )
+    model.save(tmp_path / "model.joblib")
+    loaded = load_model(tmp_path / "model.joblib")
+    table = loaded.resemblance(other)
+    best = table.groupby("algorithm").first()
+    assert best["resembles"].tolist() == best.index.tolist()
+    assert table.groupby("algorithm")["share"].sum().tolist() == pytest.approx([1] * 4)
+    pd.testing.assert_series_equal(loaded.predict(other), model.predict(da.extract_features(other)))
+
+
+def test_features_unlike_the_training_ones_are_refused(model, quick_archive, dynamics):
+    few = quick_archive.select(function_id=1, algorithm="msr")
+    with pytest.raises(da.DredesError, match="length=100"):
+        model.predict(da.extract_features(few, length=50))
+    with pytest.raises(da.DredesError, match="lack 45 of the model's columns"):
+        model.predict(da.extract_features(few, "paper32"))
+    with pytest.raises(da.DredesError, match="scaled per function"):
+        da.classify(dynamics, scale="function", folds=2).fit().predict(few)
+
+
+def test_files_that_hold_no_current_model_are_refused(model, tmp_path):
+    path = tmp_path / "model.joblib"
+    with pytest.raises(da.DredesError, match="cannot read a model"):
+        load_model(path)
+    joblib.dump(("0.0.0", model), path)
+    with pytest.raises(da.DredesError, match="fit it again"):
+        load_model(path)
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(da.DredesError, match="cannot read a model"):
+        load_model(path)
