@@ -47,11 +47,12 @@ ADAPTERS: dict[str, Callable[[Any], State]] = {"cma": pycma, "cmaes": cmaes, "mo
 
 def state_of(optimizer: Any) -> State:
     """A copy of an optimiser's state."""
+    kind: type = type(optimizer)
     try:
-        sigma, covariance, ps, pc = _adapter(type(optimizer))(optimizer)
+        sigma, covariance, ps, pc = _adapter(kind)(optimizer)
     except (LookupError, AttributeError):
         raise DredesError(
-            f"cannot read the state of a {type(optimizer).__name__}: there are adapters for the "
+            f"cannot read the state of a {kind.__name__}: there are adapters for the "
             "CMA-ES of pycma, cmaes and modcma. Pass its series by name: record(values, sigma=...)"
         ) from None
     return State(
