@@ -22,6 +22,7 @@ from .ranking import pairwise_tests as pairwise_tests
 from .scores import confusion as confusion
 from .scores import f1_per_label as f1_per_label
 from .scores import fold_scores as fold_scores
+from .scores import paper_scores as paper_scores
 from .similarity import dendrogram as dendrogram
 from .similarity import distances as distances
 from .similarity import embedding as embedding

@@ -19,12 +19,14 @@ from dredes_analysis.plot.axes import (
     own_axes,
     square,
 )
+from dredes_analysis.plot.multiples import require_columns
 from dredes_analysis.plot.style import CONTRASTS, INK, row_height, theme, width_of
 
 if TYPE_CHECKING:
     from dredes_analysis.models.results import Classification, CrossValidation
 
-SCORE_LABELS = {"accuracy": "Accuracy", "f1": "F1", "r2": "R²"}
+SCORE_LABELS = {"accuracy": "Accuracy", "f1": "F1", "r2": "R²", "score": "Accuracy or R²"}
+STRIPE = "#F4F4F4"
 CONTRAST_MARKERS = "osD^vP"
 # R² has no lower bound, and one odd fold would squeeze the others into a corner.
 LOWEST_SHOWN = -1
@@ -71,6 +73,23 @@ def f1_per_label(
 
 
 @theme()
+def paper_scores(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Each feature set's accuracy or R² at each task and length, beside the published one.
+
+    >>> da.plot.paper_scores(da.analyse_paper(archive).scores)
+    """
+    require_columns(table, ["task", "length", "feature_set", "published"], "analyse_paper().scores")
+    table = table[table["metric"] != "f1"]
+    table = table.iloc[np.argsort(pd.factorize(table["task"])[0], kind="stable")]
+    table = table.set_index(table["task"] + ", L=" + table["length"].astype(str))
+    parts = dict(list(table.groupby("feature_set", sort=False)))
+    published = table[~table.index.duplicated() & table["published"].notna()]
+    if len(published):
+        parts["published"] = published.assign(score=published["published"])
+    return _dots({name: (part, part.iloc[:0]) for name, part in parts.items()}, ax, "score", None)
+
+
+@theme()
 def confusion(result: "Classification", ax: Axes | None = None) -> Axes:
     """The percentage of each label's runs that got each prediction.
 
@@ -105,7 +124,7 @@ def _dots(
     labels, height = labels_of(members, column), 0.7 / len(lanes)
     pitch = max(1.1 * row_height(labels), 0.13 * len(lanes))
     legend_width = 0.6 + width_of(labels_of([*lanes, "Chance"]))
-    ax = own_axes(ax, 4.4 + width_of(labels) + legend_width, 0.7 + pitch * max(len(labels), 4))
+    ax = own_axes(ax, 4.4 + width_of(labels) + legend_width, 0.7 + pitch * max(len(labels), 3))
     entries: dict[str, Any] = {}
     lowest = 0.0
     for place, (name, (scores, folds)) in enumerate(lanes.items()):
@@ -122,8 +141,10 @@ def _dots(
         (entries[name or "Score"],) = ax.plot(
             marks, rows, marker, color=colour, markersize=5.5, markeredgecolor=INK
         )
-        ends = rows - height / 1.4, rows + height / 1.4
+        ends = rows - height / 2, rows + height / 2
         chance = ax.vlines(scores["chance"], *ends, color=INK, linewidth=0.9, linestyle=(0, (2, 1)))
+    for row in range(1, len(members), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color=STRIPE, linewidth=0, zorder=0)
     name_rows(ax, labels)
     clipped = f" (lower values are drawn at {LOWEST_SHOWN})" if lowest == LOWEST_SHOWN else ""
     ax.set(xlim=(lowest - 0.03, 1.03), xlabel=SCORE_LABELS[score] + clipped)

@@ -48,7 +48,7 @@ def embedding(result: "Embedding", ax: Axes | None = None, *, colour: str = "alg
     if known:
         layers = points.groupby([np.arange(len(points)) % LAYERS, "algorithm"])
         for (_, name), part in layers:
-            line = known[name].line | {"linestyle": "none", "markeredgewidth": 0.5}
+            line: dict[str, Any] = known[name].line | {"linestyle": "none", "markeredgewidth": 0.5}
             ax.plot(part["x"], part["y"], **line, markersize=size, alpha=0.85)
     else:
         dots = ax.scatter(points["x"], points["y"], size**2, points[colour], cmap="viridis", lw=0)

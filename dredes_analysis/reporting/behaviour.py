@@ -50,7 +50,7 @@ def recognising_algorithms(scope: Scope) -> Content:
             Chart("shap-importance", caption, "shap_importance", explained),
             Table("shap-importance", "Mean |SHAP| of each feature", explained.importance),
         ],
-        [f"The first {scope.length} generations of a run name its algorithm {_share(result)}."],
+        [f"{_model_of(scope)} recognises the algorithm {_share(result)}."],
         [*notes, MODEL_NOTE, FOLD_NOTE, *result.notes],
     )
 
@@ -69,7 +69,7 @@ def unseen_functions(scope: Scope) -> Content:
             Table("algorithm-logo-folds", "Scores on each function", folds),
             *confusion_blocks(result, "algorithm-logo"),
         ],
-        [f"On a function that the model has never seen, it names the algorithm {_share(result)}."],
+        [f"On functions that it never saw, a model recognises the algorithm {_share(result)}."],
         [*notes, MODEL_NOTE, *result.notes],
     )
 
@@ -82,7 +82,7 @@ def recognising_functions(scope: Scope) -> Content:
     result = models.classify(features, "function_id", folds=FOLDS, seed=SEED)
     return Content(
         _classification(result, "function-kfold"),
-        [f"The first {scope.length} generations of a run name its function {_share(result)}."],
+        [f"{_model_of(scope)} recognises the function {_share(result)}."],
         [*notes, MODEL_NOTE, FOLD_NOTE, *result.notes],
     )
 
@@ -107,7 +107,7 @@ def predicting_performance(scope: Scope) -> Content:
             Table("r2-per-algorithm", "Scores of a model for each algorithm", each.scores),
         ]
     finding = (
-        f"The first {scope.length} generations predict how many targets a run hits with "
+        f"{_model_of(scope)} predicts how many targets a run hits with "
         f"R² = {result.r2:.2f} on {len(result.predictions):,} held-out runs "
         "(1 is perfect, 0 is guessing the mean)."
     )
@@ -156,7 +156,7 @@ def _clusters(scope: Scope, result: "Clustering", kind: str, name: Callable[[Any
             f"{name(pairs['first'][end])} and {name(pairs['second'][end])}"
             for end in (0, len(pairs) - 1)
         )
-        findings = [f"Of the {kind}, {nearest} look most alike in a run, and {farthest} least."]
+        findings = [f"Of the {kind}, {nearest} give the most similar runs, {farthest} the least."]
     tree = f"Ward's clustering of the {kind}: those that join further left are more alike."
     cells = "Distances between mean feature vectors, from 0 (nearest pair) to 1 (farthest)."
     return Content(
@@ -181,6 +181,10 @@ def _classification(result: "Classification", name: str) -> list[Table | Chart]:
         Table(f"{name}-f1", "F1 of each label", mean_f1(result)),
         *confusion_blocks(result, name),
     ]
+
+
+def _model_of(scope: Scope) -> str:
+    return f"From a run's first {scope.length} generations, a model"
 
 
 def _share(result: "Classification") -> str:

@@ -1,14 +1,15 @@
 """Sections on what happens inside a run: its series, the dimensions it samples, its CPU time."""
 
 import math
+import warnings
 
 import pandas as pd
 
-from dredes_analysis import tables
+from dredes_analysis import features, models, tables
 from dredes_analysis.errors import DredesError
 from dredes_analysis.reporting.content import Chart, Content, Table, slug
-from dredes_analysis.reporting.scope import Scope
-from dredes_analysis.reporting.wording import extremes, listed
+from dredes_analysis.reporting.scope import FEATURE_SET, SHORTEST, Scope
+from dredes_analysis.reporting.wording import counted, extremes, listed
 from dredes_analysis.store.schema import COLUMNS
 
 MOST_POINTS = 1_000
@@ -16,6 +17,9 @@ MOST_SERIES = 6
 TOP_DIMENSIONS = 5
 # The thesis's window; shorter runs get a fifth of their length.
 LONGEST_WINDOW = 100
+WINDOWED_RUNS = 10
+CHANGE_WINDOW = 50
+MOST_WINDOWS = 200
 
 
 def logged_series(scope: Scope) -> Content:
@@ -78,6 +82,28 @@ def cpu_time(scope: Scope) -> Content:
         ],
         [_costs(table)],
     )
+
+
+def behaviour_change(scope: Scope) -> Content:
+    name = scope.algorithms[0]
+    runs = scope.archive.select(algorithm=name)
+    first = runs.sql("SELECT DISTINCT run FROM runs ORDER BY run LIMIT ?", [WINDOWED_RUNS])["run"]
+    runs = runs.select(run=first.tolist())
+    longest = int(runs.sql("SELECT coalesce(max(generations), 0) FROM runs").iloc[0, 0])
+    window = max(SHORTEST, min(CHANGE_WINDOW, longest // 4))
+    step = max(window // 5, longest // MOST_WINDOWS)
+    with warnings.catch_warnings(action="ignore", category=features.RunsLeftOut):
+        result = models.behaviour_change(features.window_features(runs, FEATURE_SET, window, step))
+    caption = (
+        f"How much the features of {window} generations differ from those of the next {window}: "
+        "the median and the quartiles. A peak marks a change of behaviour; 1 is ordinary."
+    )
+    note = (
+        f"This uses {counted(len(result.peaks), 'run')} of {name}: its first {len(first)} on each "
+        "function and instance, where they are long enough."
+    )
+    chart = Chart("behaviour-change", caption, "behaviour_change", result, points=result.profile)
+    return Content([chart], notes=[note])
 
 
 def _thinned(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:

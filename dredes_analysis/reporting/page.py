@@ -12,7 +12,7 @@ from dredes_analysis.export import column_names, format_table
 from dredes_analysis.reporting.content import Chapter, Table, folders, slug
 from dredes_analysis.reporting.drawing import Image
 
-OPEN_ROWS = 25
+OPEN_ROWS = 40
 SHOWN_ROWS = 2_000
 
 

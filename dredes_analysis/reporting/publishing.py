@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from dredes_analysis import latex
 from dredes_analysis.archive import Archive
@@ -69,9 +70,14 @@ class Destination:
 
 
 def publish(
-    title: str, chapters: Sequence[Chapter], archive: Archive, destination: Destination
+    title: str,
+    chapters: Sequence[Chapter],
+    archive: Archive,
+    destination: Destination,
+    **settings: Any,
 ) -> Report:
-    images = _images(chapters, archive, pdf=destination.export is not None)
+    """`settings` are whatever the chapters depend on besides the archive."""
+    images = _images(chapters, archive, destination.export is not None, settings)
     write_atomically(destination.page, render(title, chapters, images).encode())
     if destination.export is not None:
         for name, data in _exported(chapters, images):
@@ -85,7 +91,9 @@ def publish(
     )
 
 
-def _images(chapters: Sequence[Chapter], archive: Archive, pdf: bool) -> dict[str, Image]:
+def _images(
+    chapters: Sequence[Chapter], archive: Archive, pdf: bool, settings: dict[str, Any]
+) -> dict[str, Image]:
     charts = {
         f"{folder}/{block.name}": block
         for folder, chapter in folders(chapters)
@@ -96,7 +104,8 @@ def _images(chapters: Sequence[Chapter], archive: Archive, pdf: bool) -> dict[st
     images = ResultCache(archive).get(
         "figures",
         lambda: draw_all(list(charts.values()), scope.algorithms, scope.function_names, pdf),
-        charts=[(name, chart.caption) for name, chart in charts.items()],
+        charts=list(charts),
+        settings=settings,
         pdf=pdf,
     )
     return dict(zip(charts, images, strict=True))

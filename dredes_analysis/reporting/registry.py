@@ -35,6 +35,7 @@ PER_DIMENSION: Sections = {
     "Sampled dimension": internals.sampled_dimension,
     "CPU time": internals.cpu_time,
     "Logged series": internals.logged_series,
+    "Changes of behaviour": internals.behaviour_change,
     "Similar algorithms": behaviour.similar_algorithms,
     "Similar functions": behaviour.similar_functions,
     "Map of the runs": behaviour.map_of_runs,
