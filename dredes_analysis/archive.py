@@ -111,6 +111,10 @@ class Archive:
         within = [sorted(self.selection.get(key, [])) for key in ("instance", "run")]
         return checksum(repr((names, within)).encode())
 
+    def __fspath__(self) -> str:
+        """An archive can stand wherever its folder can."""
+        return str(self.path)
+
     def __repr__(self) -> str:
         return f"{self._title()}\n{self.sql(SUMMARY).to_string(index=False)}"
 

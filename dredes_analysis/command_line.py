@@ -2,7 +2,10 @@
 
 import os
 import signal
+import socket
 import sys
+import threading
+import time
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -23,7 +26,8 @@ def new_app() -> typer.Typer:
 
 def run_app(app: typer.Typer, name: str) -> None:
     """Run a command so that bad input or Ctrl-C ends with a message, not a traceback."""
-    signal.signal(signal.SIGINT, _interrupted)
+    threading.Thread(target=_end_at_ctrl_c, args=_ctrl_c_sockets(), daemon=True).start()
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # After Ctrl-C, joblib's tracker process cleans up as it should, but would warn of doing so.
     filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
@@ -33,13 +37,24 @@ def run_app(app: typer.Typer, name: str) -> None:
         sys.exit(f"error: {error if str(error) else 'out of memory'}")
 
 
-def _interrupted(*_: object) -> NoReturn:
+def _ctrl_c_sockets() -> tuple[socket.socket, socket.socket]:
+    """Hear of Ctrl-C on a socket: a Python handler would wait for compiled code to return."""
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.signal(signal.SIGINT, lambda *_: time.sleep(5))  # the main thread does no more work
+    signal.set_wakeup_fd(sender.fileno())
+    return receiver, sender
+
+
+def _end_at_ctrl_c(receiver: socket.socket, _kept_open: socket.socket) -> NoReturn:
     """Stop at once. Every write is safe against that, and tidy exits wait for running tasks."""
+    while receiver.recv(1)[0] != signal.SIGINT:
+        pass
     import multiprocessing
 
-    for child in multiprocessing.active_children():
-        child.terminate()
     show_cursor = "\x1b[?25h" if sys.stderr.isatty() else ""
     message = "Interrupted. Finished work is kept; run the same command again to resume."
     os.write(2, f"{show_cursor}\n{message}\n".encode())
+    for child in multiprocessing.active_children():
+        child.terminate()
     os._exit(128 + signal.SIGINT)

@@ -152,7 +152,8 @@ def _start_worker(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
-    threading.Thread(target=follow_parent, daemon=True).start()
+    if os.name == "posix":  # on Windows an orphan keeps its parent's number, and ends when idle
+        threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def _on_cluster(

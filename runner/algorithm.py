@@ -1,11 +1,11 @@
 """An algorithm: CMA-ES modules that combine, and their parameters."""
 
-import math
 from typing import Annotated, Any, Self
 
 import pydantic
 from pydantic import BeforeValidator, Field
 
+from dredes_analysis.cma_defaults import population_size
 from dredes_analysis.errors import DredesError, did_you_mean
 from dredes_analysis.store.layout import encode
 from runner.reducers import REDUCERS, ForestKind, Reducer
@@ -81,7 +81,7 @@ class Algorithm(Parameters):
 
     def offspring(self, dimension: int) -> int:
         """λ"""
-        lam = self.population_size or 4 + math.floor(3 * math.log(dimension))
+        lam = self.population_size or population_size(dimension)
         return lam + lam % 2 if "pairwise" in self.modules else lam
 
     def with_defaults(self, study: Parameters) -> Self:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 CHECKSUM_DIGITS = 32
 TEMPORARY_SUFFIX = ".tmp"
+LOCK_SECONDS = 900
 
 
 def checksum(data: bytes | memoryview) -> str:
@@ -62,11 +63,16 @@ class CannotWrite(Failure):
 @contextmanager
 def locked(root: Path, subject: str) -> Iterator[None]:
     """Exclude other writers of `subject`. The system frees the lock if its holder dies."""
-    from filelock import FileLock
+    from filelock import FileLock, Timeout
 
     lock = FileLock(root / ".locks" / checksum(subject.encode()))
     try:
-        lock.acquire()
+        lock.acquire(timeout=LOCK_SECONDS)
+    except Timeout:
+        raise CannotWrite(
+            f"{subject} has been locked for {LOCK_SECONDS} s by another process; if none is "
+            f"running, delete {lock.lock_file}"
+        ) from None
     except OSError as error:
         raise CannotWrite(f"cannot write to the archive {root}: {error.strerror}") from None
     try:

@@ -1,10 +1,17 @@
 """What stays fixed during a run: the tutorial's default parameters, and the modules in use."""
 
-import math
 from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+
+from dredes_analysis.cma_defaults import (
+    Defaults,
+    defaults,
+    effective_size,
+    parent_weights,
+    raw_weights,
+)
 
 
 class Constants(NamedTuple):
@@ -42,32 +49,16 @@ def constants(
 ) -> Constants:
     """`box` is the length of the search box's diagonal."""
     mu = lam // 2
-    raw = math.log((lam + 1) / 2) - np.log(np.arange(1, lam + 1))  # (49)
-    weights = np.full(mu, 1 / mu) if "equal" in modules else raw[:mu] / raw[:mu].sum()
-    mu_eff = _effective_size(weights)
-    c_sigma = (mu_eff + 2) / (d + mu_eff + 5)  # (55)
-    c_1 = 2 / ((d + 1.3) ** 2 + mu_eff)  # (57)
-    c_mu = min(1 - c_1, 2 * (mu_eff - 2 + 1 / mu_eff) / ((d + 2) ** 2 + mu_eff))  # (58)
+    weights = np.full(mu, 1 / mu) if "equal" in modules else parent_weights(lam)
+    rates = defaults(d, lam, weights)
     if "active" in modules:
-        alpha_mu = 1 + c_1 / c_mu  # (50)
-        alpha_mu_eff = 1 + 2 * _effective_size(raw[mu:]) / (mu_eff + 2)  # (51)
-        alpha_positive_definite = (1 - c_1 - c_mu) / (d * c_mu)  # (52)
-        alpha = min(alpha_mu, alpha_mu_eff, alpha_positive_definite)
-        weights = np.append(weights, alpha * raw[mu:] / -raw[mu:].sum())  # (53)
+        weights = np.append(weights, _negative_weights(rates))
     return Constants(
-        d=d,
-        lam=lam,
+        **rates._asdict(),
         mu=mu,
         weights=weights,
-        mu_eff=mu_eff,
-        c_sigma=c_sigma,
-        d_sigma=1 + 2 * max(0.0, math.sqrt((mu_eff - 1) / (d + 1)) - 1) + c_sigma,  # (55)
-        c_c=(4 + mu_eff / d) / (d + 4 + 2 * mu_eff / d),  # (56)
-        c_1=c_1,
-        c_mu=c_mu,
-        chi=math.sqrt(d) * (1 - 1 / (4 * d) + 1 / (21 * d**2)),
         # C changes by about d(c_1 + c_μ) a generation; eigenvectors last until that nears a half.
-        eigenvector_gap=max(1, round(0.5 / (d * (c_1 + c_mu)))),
+        eigenvector_gap=max(1, round(0.5 / (d * (rates.c_1 + rates.c_mu)))),
         initial_mean=float(mean),
         initial_sigma=float(sigma),
         initial_threshold=0.1 * box if "threshold" in modules else 0.0,
@@ -81,5 +72,9 @@ def constants(
     )
 
 
-def _effective_size(weights: np.ndarray) -> float:
-    return float(weights.sum() ** 2 / (weights**2).sum())
+def _negative_weights(r: Defaults) -> np.ndarray:
+    raw = raw_weights(r.lam)[r.lam // 2 :]
+    alpha_mu = 1 + r.c_1 / r.c_mu  # (50)
+    alpha_mu_eff = 1 + 2 * effective_size(raw) / (r.mu_eff + 2)  # (51)
+    alpha_positive_definite = (1 - r.c_1 - r.c_mu) / (r.d * r.c_mu)  # (52)
+    return min(alpha_mu, alpha_mu_eff, alpha_positive_definite) * raw / -raw.sum()  # (53)
