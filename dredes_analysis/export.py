@@ -118,7 +118,7 @@ def _latex_header(frame: pd.DataFrame) -> list[str]:
     for name, members in itertools.groupby(frame.columns.get_level_values(0)):
         width = len(list(members))
         spans.append(rf"\multicolumn{{{width}}}{{c}}{{{latex.escape(str(name))}}}")
-        if width > 1:
+        if name != "":
             rules.append(rf"\cmidrule(lr){{{first}-{first + width - 1}}}")
         first += width
     return [row(spans), "".join(rules), row([latex.escape(str(name)) for _, name in frame.columns])]

@@ -21,6 +21,6 @@ SELECT * EXCLUDE (sample, logarithms),
        exp(list_avg(logarithms)) AS geometric_mean,
        exp(list_stddev_samp(logarithms)) AS geometric_std
 FROM with_logarithms
-QUALIFY isfinite(mean)
-      = bool_or(isfinite(mean)) OVER (PARTITION BY study, algorithm, dimension, function_id, measure)
+WINDOW curve AS (PARTITION BY study, algorithm, dimension, function_id, measure)
+QUALIFY isfinite(mean) OR NOT bool_or(isfinite(mean)) OVER curve
 ORDER BY study, algorithm, dimension, function_id, measure, budget

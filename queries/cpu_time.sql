@@ -1,6 +1,6 @@
 -- What does a generation cost, and a whole run, in CPU seconds and as a percentage of a baseline?
 --
--- Parameter: baseline, an algorithm of the same study ('standard'). Without it percentages are NULL.
+-- Parameter: baseline, an algorithm of the same study ('standard'); without it, no percentages.
 -- `std` is the spread of the runs' own seconds per generation.
 WITH costs AS (
     SELECT study, algorithm, dimension, function_id,

@@ -9,6 +9,6 @@ FROM iterations
 WHERE sampled_dimension IS NOT NULL
 GROUP BY study, algorithm, dimension, function_id, sampled_dimension
 WINDOW cell AS (PARTITION BY study, algorithm, dimension, function_id)
-QUALIFY getvariable('top') IS NULL
-     OR row_number() OVER (cell ORDER BY count(*) DESC, sampled_dimension DESC) <= getvariable('top')
+QUALIFY row_number() OVER (cell ORDER BY count(*) DESC, sampled_dimension DESC)
+        <= coalesce(getvariable('top'), 'infinity'::DOUBLE)
 ORDER BY study, algorithm, dimension, function_id, sampled_dimension DESC

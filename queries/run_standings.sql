@@ -11,7 +11,8 @@ studies AS (
            -- Problems of no published suite are the same only if their names are.
            lower(min(suite)) || if(
                lower(min(suite)) IN ('custom', 'unknown'),
-               ': ' || array_to_string(list_sort(list(DISTINCT coalesce(function_name, study))), ', '),
+               ': ' || list_sort(list(DISTINCT coalesce(function_name, study)))
+                       .array_to_string(', '),
                ''
            ) || if(longest IS NULL, ' in ' || study, '') AS suite
     FROM results
@@ -20,7 +21,8 @@ studies AS (
 -- The budget that an algorithm had, as far as the archive can tell.
 allowances AS (
     SELECT study, algorithm, dimension,
-           CASE WHEN bool_and(measure = 'precision' AND loss <= coalesce(getvariable('target'), 1e-8))
+           CASE WHEN bool_and(measure = 'precision')
+                 AND max(loss) <= coalesce(getvariable('target'), 1e-8)
                     THEN NULL  -- It solved everything, so no budget held it back.
                 WHEN count(stop_reason) > 0
                     THEN max(longest)  -- A run that ended early did so by its own rule.

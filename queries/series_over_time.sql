@@ -15,35 +15,51 @@ WITH logged AS NOT MATERIALIZED (
 ),
 -- Only where runs lack generations is there anything to fill in.
 ragged AS MATERIALIZED (
-    SELECT study, algorithm, dimension, function_id, last_generation
+    SELECT study, algorithm, dimension, function_id
     FROM (
         SELECT study, algorithm, dimension, function_id,
                count(*) AS logged_rows, max(generation) AS last_generation
         FROM logged GROUP BY ALL
     )
     JOIN (
-        SELECT study, algorithm, dimension, function_id, count(*) AS run_count FROM runs GROUP BY ALL
+        SELECT study, algorithm, dimension, function_id, count(*) AS run_count
+        FROM runs GROUP BY ALL
     ) USING (study, algorithm, dimension, function_id)
     WHERE logged_rows <> run_count * last_generation
 ),
-gaps AS (
-    SELECT *, lead(generation, 1, last_generation + 1)
-                  OVER (PARTITION BY run_id ORDER BY generation) AS next_generation
-    FROM logged JOIN ragged USING (study, algorithm, dimension, function_id)
-    QUALIFY next_generation > generation + 1
+-- The generations that any of those runs logged, numbered without gaps.
+points AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY study, algorithm, dimension, function_id, generation)
+                  AS point
+    FROM (
+        SELECT DISTINCT study, algorithm, dimension, function_id, generation
+        FROM logged JOIN ragged USING (study, algorithm, dimension, function_id)
+    )
+),
+stand_ins AS (
+    SELECT value, unnest(range(point + 1, next_point)) AS point
+    FROM (
+        SELECT value, point, lead(point, 1, last_point + 1)
+                                 OVER (PARTITION BY run_id ORDER BY point) AS next_point
+        FROM logged
+        JOIN (
+            SELECT *, max(point) OVER (PARTITION BY study, algorithm, dimension, function_id)
+                          AS last_point
+            FROM points
+        ) USING (study, algorithm, dimension, function_id, generation)
+    )
+    WHERE next_point > point + 1
 ),
 samples AS (
     SELECT study, algorithm, dimension, function_id, generation,
            list_sort(list(value)) AS sample  -- Sorted, so that sums are the same in every call.
     FROM (
-        SELECT study, algorithm, dimension, function_id, generation, value, true AS seen FROM logged
+        SELECT study, algorithm, dimension, function_id, generation, value FROM logged
         UNION ALL
-        SELECT study, algorithm, dimension, function_id,
-               unnest(range(generation + 1, next_generation)), value, false
-        FROM gaps
+        SELECT study, algorithm, dimension, function_id, generation, value
+        FROM stand_ins JOIN points USING (point)
     )
-    GROUP BY study, algorithm, dimension, function_id, generation
-    HAVING bool_or(seen)
+    GROUP BY ALL
 ),
 moments AS (
     SELECT * EXCLUDE (sample, logarithms),

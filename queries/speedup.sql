@@ -5,7 +5,8 @@
 -- targets that only one of the two reached, so those are counted beside it.
 WITH times AS MATERIALIZED (SELECT * FROM expected_running_time)
 SELECT study, dimension, own.algorithm,
-       exp(avg(ln(baseline.ert) - ln(own.ert)) FILTER (isfinite(own.ert + baseline.ert))) AS speedup,
+       exp(avg(ln(baseline.ert) - ln(own.ert)) FILTER (isfinite(own.ert + baseline.ert)))
+           AS speedup,
        count(*) FILTER (isfinite(own.ert + baseline.ert)) AS reached_by_both,
        count(*) FILTER (own.successes > 0 AND baseline.successes = 0) AS only_by_algorithm,
        count(*) FILTER (own.successes = 0 AND baseline.successes > 0) AS only_by_baseline

@@ -71,15 +71,15 @@ def sparse(tmp_path):
     """Two runs with nothing but a series of the user's, logged at different generations."""
     store.register_study(tmp_path, "mine", {"suite": "custom"})
     runs = pa.table({"instance": [1, 1], "fingerprint": ["a", "b"]})
-    logged = {"position": [0, 0, 0, 1, 1], "generation": [1, 10, 30, 1, 20]}
+    logged = {"position": [0, 0, 0, 1, 1], "generation": [1, 10, 10**12, 1, 20]}
     details = {"iterations": pa.table(logged | {'my "F"': [1.0, 2.0, 3.0, 11.0, 21.0]})}
     store.append_runs(tmp_path, store.Cell("mine", "de", 2, 1), runs, details)
     return da.Archive(tmp_path)
 
 
-def test_skipped_generations_are_filled_in(sparse):
+def test_a_run_is_filled_in_only_where_another_logged(sparse):
     curve = da.series_over_time(sparse, 'my "F"')
-    assert curve.generation.tolist() == [1, 10, 20, 30]
+    assert curve.generation.tolist() == [1, 10, 20, 10**12]
     assert curve["mean"].tolist() == approx([6, 6.5, 11.5, 12])
 
 
