@@ -52,7 +52,7 @@ def cpu_time(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         if part["mean"].max() > 20 * part["mean"].min() > 0:
             logarithmic(each.xaxis)
         else:
-            each.set_xlim(left=0)
+            each.set_xlim(0, 1.06 * each.get_xlim()[1])
     return panels.finish("CPU µs a generation", "")
 
 

@@ -37,7 +37,7 @@ def logged_series(scope: Scope) -> Content:
         )
         stem = slug(f"series {number} {slug(name)[:24]}")
         charts.append(Chart(stem, caption, "series_over_time", table, points=table))
-    notes = ["A run that has stopped keeps its last value."]
+    notes = ["A run that has stopped keeps its last value, and a reset returns σ to its start."]
     if rest := names[MOST_SERIES:]:
         notes.append(f"series_over_time also draws {listed(rest)}.")
     return Content(charts, notes=notes)
@@ -81,6 +81,7 @@ def cpu_time(scope: Scope) -> Content:
             Table("cpu-time", "CPU time a generation and a run", scope.readable(table)),
         ],
         [_costs(table)],
+        ["Runs that the runner stepped together share their time, which hides their spread."],
     )
 
 

@@ -17,11 +17,15 @@ TARGETS = "the 51 precisions from 100 to 1e-8"
 def convergence(scope: Scope) -> Content:
     table = tables.convergence(scope.archive)
     log = "The best value so far on logarithmic axes: geometric means with 95% confidence bands."
-    linear = "The best value so far on linear axes: means with 95% confidence bands."
+    linear = (
+        "The same on linear axes, as plain means. The first 2% of the evaluations are left off, "
+        "since their values would flatten the rest."
+    )
+    settled = table["budget"] >= 0.02 * table.groupby("function_id")["budget"].transform("max")
     return Content(
         [
             Chart("convergence", log, "convergence", table, points=table),
-            Chart("convergence-linear", linear, "convergence", table, {"log": False}),
+            Chart("convergence-linear", linear, "convergence", table[settled], {"log": False}),
         ],
         notes=["A run that has stopped keeps its last value.", *_scale_notes(table)],
     )

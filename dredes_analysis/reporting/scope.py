@@ -17,7 +17,7 @@ FEATURE_SET = "dynamics"
 LONGEST, SHORTEST = 100, 20
 # Generations are described as far as all but this share of the runs got.
 STOPPED_EARLY = 0.1
-MOST_MODELLED_RUNS = 10_000
+MOST_MODELLED_RUNS = 30_000
 SEED = 0
 # A function that was given by name has a number that means nothing to a reader.
 FIRST_NAMED_FUNCTION = 1_000_000
@@ -131,7 +131,6 @@ class Scope:
         sample = frame[frame.index.isin(cells.head(each).index)]
         note = (
             f"To save time, the model sees a seeded sample of {len(sample):,} of the "
-            f"{len(frame):,} runs, up to {each} of each algorithm on each function; "
-            "all runs usually score a little higher."
+            f"{len(frame):,} runs, up to {each} of each algorithm on each function."
         )
         return sample, [*self.feature_notes, note]
