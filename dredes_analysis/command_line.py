@@ -1,9 +1,11 @@
 """What the commands `dredes` and `python -m runner` share: options, and how they end."""
 
+import atexit
 import os
 import signal
 import socket
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -26,7 +28,11 @@ def new_app() -> typer.Typer:
 
 def run_app(app: typer.Typer, name: str) -> None:
     """Run a command so that bad input or Ctrl-C ends with a message, not a traceback."""
-    threading.Thread(target=_end_at_ctrl_c, args=_ctrl_c_sockets(), daemon=True).start()
+    # All temporary files go in one folder, which Ctrl-C can remove too.
+    scratch = tempfile.TemporaryDirectory(prefix="dredes-", ignore_cleanup_errors=True)
+    tempfile.tempdir = scratch.name
+    atexit.register(scratch.cleanup)
+    threading.Thread(target=_end_at_ctrl_c, args=(scratch, *_ctrl_c_sockets()), daemon=True).start()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # After Ctrl-C, joblib's tracker process cleans up as it should, but would warn of doing so.
     filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]
@@ -46,7 +52,9 @@ def _ctrl_c_sockets() -> tuple[socket.socket, socket.socket]:
     return receiver, sender
 
 
-def _end_at_ctrl_c(receiver: socket.socket, _kept_open: socket.socket) -> NoReturn:
+def _end_at_ctrl_c(
+    scratch: tempfile.TemporaryDirectory, receiver: socket.socket, _kept_open: socket.socket
+) -> NoReturn:
     """Stop at once. Every write is safe against that, and tidy exits wait for running tasks."""
     while receiver.recv(1)[0] != signal.SIGINT:
         pass
@@ -57,4 +65,5 @@ def _end_at_ctrl_c(receiver: socket.socket, _kept_open: socket.socket) -> NoRetu
     os.write(2, f"{show_cursor}\n{message}\n".encode())
     for child in multiprocessing.active_children():
         child.terminate()
+    scratch.cleanup()
     os._exit(128 + signal.SIGINT)

@@ -10,6 +10,11 @@ import numba
 
 from dredes_analysis.store.files import checksum
 
+# Left unsaid, the last two are inherited from whichever caller happens to be compiled first, and
+# the last bit of a result would depend on what the cache held at the time. Numba's own helpers,
+# such as that for `**`, inherit in the same way, so code with fastmath should avoid them.
+_OPTIONS = {"error_model": "numpy", "fastmath": False, "forceinline": False}
+
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function that Python calls, without the GIL, and keep the result on disk."""
@@ -18,7 +23,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     # Numba's cache notices changes to the function's own file, but not to the files that it calls
     # into. The cache is filed under this name, so an upgrade can never run stale code.
     function.__qualname__ += f"-{_source_version(Path(inspect.getfile(function)).parent)}"
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
+    return numba.njit(function, cache=True, nogil=True, **_OPTIONS | options)
 
 
 # For code that works only in arrays that its caller allocates. On tiny arrays, counting references
@@ -26,7 +31,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 lean_kernel: Any = partial(kernel, _nrt=False)
 # A part of a lean kernel. Python cannot call it, which spares compiling an entry.
 step: Any = partial(
-    numba.njit, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    numba.njit, **_OPTIONS, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
 inlined: Any = step(forceinline=True)
 

@@ -134,13 +134,31 @@ def _on_cores(
     with backend:
         pool = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
     try:
-        with threadpool_limits(1):
-            yield from pool(joblib.delayed(call)(task) for task in tasks)
+        with threadpool_limits(1), pool:
+            with _ctrl_c_held_back():
+                results = pool(joblib.delayed(call)(task) for task in tasks)
+            yield from results
     except TerminatedWorkerError:
         raise Failure(
             "a worker process died, perhaps for lack of memory. Finished work is kept: "
             "run the same command again, with fewer jobs if memory is short"
         ) from None
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Workers started in this block inherit the mask, so Ctrl-C cannot hit them as they import."""
+    if os.name != "posix":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # joblib would start it later, which clears the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_worker(parent: int) -> None:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
@@ -37,6 +38,7 @@ class Cell(NamedTuple):
         return f"{names}/d{self.dimension}/f{self.function_id}/i{instance}/r{run}"
 
 
+@lru_cache(maxsize=4096)
 def encode(name: str) -> str:
     """A name as it stands in a path, percent-encoded as every Hive reader expects."""
     encoded = quote(name, safe="+")

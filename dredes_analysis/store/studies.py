@@ -9,6 +9,7 @@ import platform
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -117,6 +118,7 @@ def _difference(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
     )
 
 
+@cache
 def _versions() -> dict[str, str]:
     from importlib import metadata
 

@@ -68,7 +68,7 @@ def tridiagonalise(A: np.ndarray, diagonal: np.ndarray, beside: np.ndarray, w: n
         if rest == 0:
             u[i - 1] = 0.0
             continue
-        length = math.copysign(math.sqrt(rest + u[i - 1] ** 2), u[i - 1])
+        length = math.copysign(math.sqrt(rest + u[i - 1] * u[i - 1]), u[i - 1])
         beside[i] = -length
         u[i - 1] += length
         set_scaled(u, 1 / math.sqrt(length * u[i - 1]), u, i)
@@ -120,15 +120,15 @@ def qr_step(
 ) -> None:
     """One shifted QR step, arranged so that each rotation waits for as little as possible."""
     half_gap = (a[last - 1] - a[last]) / 2
-    root = math.copysign(math.sqrt(half_gap**2 + b[last] ** 2), half_gap)
-    shift = a[last] - b[last] ** 2 / (half_gap + root)
+    root = math.copysign(math.sqrt(half_gap * half_gap + b[last] * b[last]), half_gap)
+    shift = a[last] - b[last] * b[last] / (half_gap + root)
     pivot = gamma = a[first] - shift
     cos, sin = 1.0, 0.0
     for i in range(first, last):
         coupling, below = b[i + 1], a[i + 1]
-        squared = pivot**2 + coupling**2
+        squared = pivot * pivot + coupling * coupling
         radius, inverse = math.sqrt(squared), 1 / squared  # these two overlap in the processor
-        next_pivot = (pivot * (below - shift) - cos * coupling**2) * inverse * radius
+        next_pivot = (pivot * (below - shift) - cos * (coupling * coupling)) * inverse * radius
         b[i] = sin * radius
         cos, sin = pivot * inverse * radius, coupling * inverse * radius
         a[i] = gamma + below - cos * next_pivot
