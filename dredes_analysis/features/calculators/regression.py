@@ -82,10 +82,10 @@ def _gram_schmidt(designs: np.ndarray, factors: np.ndarray) -> None:
         for j in range(columns):
             remaining = explained = 0.0
             for t in range(rows):
-                remaining += design[j, t] ** 2
+                remaining += design[j, t] * design[j, t]
             for i in range(j):
-                explained += factor[i, j] ** 2
-            if remaining <= NEGLIGIBLE**2 * explained:
+                explained += factor[i, j] * factor[i, j]
+            if remaining <= NEGLIGIBLE * NEGLIGIBLE * explained:
                 continue
             factor[j, j] = np.sqrt(remaining)
             for k in range(j + 1, columns):
