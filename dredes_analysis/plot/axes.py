@@ -71,7 +71,8 @@ def logarithmic(*axes: Axis) -> None:
 def linear(*axes: Axis) -> None:
     """Few enough round ticks for a small panel."""
     for axis in axes:
-        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
+        most = 4 if axis is axis.axes.xaxis else 5
+        axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=3))
         formatter = ticker.ScalarFormatter()
         formatter.set_powerlimits((-3, 6))
         axis.set_major_formatter(formatter)

@@ -19,6 +19,7 @@ MEAN = ("mean", "low", "high")
 GEOMETRIC_MEAN = ("geometric_mean", "geometric_low", "geometric_high")
 MARKERS_PER_LINE = 4
 BAND_REACH = 100
+DENSE_POINTS = 500
 SERIES_LABELS = {**MEASURES, "sigma": "Step size σ", "sampled_dimension": "Sampled dimension"}
 
 
@@ -180,7 +181,9 @@ def _curves(
             along, centre, *band = curve[np.argsort(curve[:, 0])].T
             spacing = np.log(along) if on_log else along
             marked = _marked(spacing, np.isfinite(centre), (place + 1) / len(known))
-            each.plot(along, centre, markevery=marked, **look.line)
+            # At the usual width, the zigzags of a long series would merge into a block.
+            width = 0.7 if len(along) > DENSE_POINTS else None
+            each.plot(along, centre, markevery=marked, linewidth=width, **look.line)
             if band:
                 each.fill_between(along, *band, color=look.line["color"], alpha=alpha, linewidth=0)
     return panels

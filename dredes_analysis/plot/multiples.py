@@ -18,7 +18,7 @@ from dredes_analysis.plot.style import new_figure, width_of
 PER_DIMENSION = ("study", "dimension")
 PER_FUNCTION = (*PER_DIMENSION, "function_id")
 
-PAGE_WIDTH = 10.0
+PAGE_WIDTH = 10.4
 MAX_PANELS = 400
 LEGEND_HANDLE = 0.56
 ONE_AXES = "select one to draw on ax, or leave out ax"

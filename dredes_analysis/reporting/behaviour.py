@@ -150,11 +150,11 @@ def _require_two(scope: Scope, key: str) -> None:
 
 def _clusters(scope: Scope, result: "Clustering", kind: str, name: Callable[[Any], str]) -> Content:
     pairs = result.pairs
+    pairs = pairs.assign(first=pairs["first"].map(name), second=pairs["second"].map(name))
     findings = []
     if len(pairs) > 1:
         nearest, farthest = (
-            f"{name(pairs['first'][end])} and {name(pairs['second'][end])}"
-            for end in (0, len(pairs) - 1)
+            f"{pairs['first'][end]} and {pairs['second'][end]}" for end in (0, len(pairs) - 1)
         )
         findings = [f"Of the {kind}, {nearest} give the most similar runs, {farthest} the least."]
     tree = f"Ward's clustering of the {kind}: those that join further left are more alike."

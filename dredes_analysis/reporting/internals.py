@@ -26,6 +26,8 @@ def logged_series(scope: Scope) -> Content:
     """The step size, and the series that the user named."""
     logged = tables.available_series(scope.archive)
     names = [name for name in logged if name == "sigma" or name not in COLUMNS["iterations"]]
+    if "evaluations" not in logged:  # Convergence can then be shown only by generation.
+        names = [name for name in ("precision", "f_best") if name in logged][:1] + names
     if not names:
         raise DredesError("the runs logged neither 'sigma' nor a series of their own")
     charts = []

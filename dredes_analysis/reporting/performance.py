@@ -17,6 +17,8 @@ TARGETS = "the 51 precisions from 100 to 1e-8"
 def convergence(scope: Scope) -> Content:
     table = tables.convergence(scope.archive)
     log = "The best value so far on logarithmic axes: geometric means with 95% confidence bands."
+    if table["geometric_mean"].isna().any():
+        log += " Values that are not all positive have a linear axis and plain means."
     linear = (
         "The same on linear axes, as plain means. The first 2% of the evaluations are left off, "
         "since their values would flatten the rest."
@@ -42,7 +44,7 @@ def final_values(scope: Scope) -> Content:
             Table("final-values", "Final values", scope.readable(table)),
         ],
         [_final_range(scope, table)] if alone else [],
-        _scale_notes(table)[:1],
+        _scale_notes(table),
     )
 
 
@@ -53,7 +55,8 @@ def fixed_budget(scope: Scope) -> Content:
         [
             Chart("fixed-budget", caption, "fixed_budget", table),
             Table("fixed-budget", "Values at fixed budgets", scope.readable(table)),
-        ]
+        ],
+        notes=_scale_notes(table),
     )
 
 
@@ -142,8 +145,7 @@ def scaling(scope: Scope) -> Content:
 def _scale_notes(table: pd.DataFrame) -> list[str]:
     notes = {
         "precision": FLOOR_NOTE,
-        "f_best": "Raw values are shown where the optimum is unknown, and on a linear axis with "
-        "plain means where they are not all positive.",
+        "f_best": "Raw values are shown where the optimum is unknown.",
     }
     return [notes[measure] for measure in table["measure"].unique()]
 
@@ -171,8 +173,9 @@ def _solved(scope: Scope, final: pd.DataFrame) -> str:
     if solved.empty:
         return "No run reaches a precision of 1e-8."
     sentence = (
-        f"{solved['successes'].sum():,} of {counted(final['runs'].sum(), 'run')} reach a precision "
-        f"of 1e-8, on {solved['function_id'].nunique()} of {counted(functions, 'function')}."
+        f"A precision of 1e-8 is reached in {solved['successes'].sum():,} of "
+        f"{counted(final['runs'].sum(), 'run')}, on {solved['function_id'].nunique()} of "
+        f"{counted(functions, 'function')}."
     )
     if len(scope.algorithms) == 1:
         return sentence

@@ -93,7 +93,7 @@ def test_findings_agree_with_the_runs(report, archive):
     runs = archive.sql("FROM runs")
     solved = runs[runs.precision <= 1e-8]
     assert len(solved) > 0
-    assert f"{len(solved)} of 72 runs reach" in finding(report, "precision of 1e-8")
+    assert f"in {len(solved)} of 72 runs" in finding(report, "precision of 1e-8")
     before, after = runs.groupby("algorithm").precision.mean()[["pca", "pca+guide"]]
     gain = f"from {before:.4g} to {after:.4g} (improvement {1 - after / before:.0%}"
     assert gain in finding(report, "From pca to pca+guide")

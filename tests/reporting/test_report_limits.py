@@ -47,7 +47,7 @@ def add_progress(root, study, algorithm, dimension, evaluations):
 def test_progress_alone_gives_the_performance_measures(tmp_path):
     add_progress(tmp_path / "archive", "imported", "bfgs", 2, 30)
     report = da.report(tmp_path / "archive", tmp_path / "r.html")
-    assert "imported, 2-D: 5 of 5 runs reach a precision of 1e-8, on 1 of 1 function." in (
+    assert "imported, 2-D: A precision of 1e-8 is reached in 5 of 5 runs, on 1 of 1 function." in (
         report.findings
     )
     assert "'sigma'" in report.left_out["imported, 2-D: Map of the runs"]
