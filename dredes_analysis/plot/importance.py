@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dredes_analysis.selection import FeatureSelection
 
 # tsfresh's names spell out every parameter.
-FEATURE_CHARACTERS = 56
+FEATURE_CHARACTERS = 84
 
 
 @theme()
@@ -42,7 +42,7 @@ def _bars(table: pd.DataFrame, top: int, ax: Axes | None, label: str) -> Axes:
         raise DredesError(f"top must be at least 1, not {top}")
     table = table.head(top)
     labels = [text(name, FEATURE_CHARACTERS) for name in table["feature"]]
-    ax = own_axes(ax, 3.6 + width_of(labels), 0.7 + row_height(labels) * max(len(labels), 3))
+    ax = own_axes(ax, 3.2 + width_of(labels), 0.7 + row_height(labels) * max(len(labels), 3))
     ax.barh(range(len(labels)), table["importance"], height=0.7, color=CONTRASTS[0])
     name_rows(ax, labels)
     ax.set_xlabel(label)

@@ -86,6 +86,7 @@ def _scores(analysis: PaperAnalysis) -> Content:
     main = scores[scores["metric"] != "f1"]
     blocks: Blocks = [
         Chart("scores", "Accuracy, or R² for targets hit, beside chance.", "paper_scores", main),
+        Table("summary", "Accuracy, or R² for targets hit", _side_by_side(main)),
         Table("scores", "Every score, with its standard deviation", scores),
     ]
     if not analysis.per_function.empty:
@@ -94,13 +95,21 @@ def _scores(analysis: PaperAnalysis) -> Content:
     return Content(blocks, findings, [PUBLISHED_NOTE, *analysis.notes])
 
 
+def _side_by_side(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each task and length, and a column for each feature set."""
+    by_task = pd.concat(rows for _, rows in scores.groupby("task", sort=False))
+    indexed = by_task.set_index(["task", "length"])
+    shared = indexed[~indexed.index.duplicated()][["published", "chance"]]
+    sets = {name: rows["score"] for name, rows in indexed.groupby("feature_set", sort=False)}
+    return shared.assign(**sets)[[*sets, *shared]]
+
+
 def _finding(rows: pd.DataFrame) -> str:
     """One task, with the scores of each feature set at each length."""
     first = rows.iloc[0]
     metric = "R²" if first["metric"] == "r2" else "accuracy"
     optimistic = set(rows["feature_set"][rows["selected_on_all_data"]])
-    table = rows.pivot(index="length", columns="feature_set", values="score")
-    table["published"] = rows.groupby("length")["published"].first()
+    table = _side_by_side(rows).droplevel("task").drop(columns="chance")
     parts = [
         f"{name} {' / '.join('–' if pd.isna(score) else f'{score:.3f}' for score in column)}"
         + (" (selected on all runs)" if name in optimistic else "")
