@@ -47,7 +47,8 @@ def _dimension_frequency(table: pd.DataFrame) -> pd.DataFrame:
 
 def _cpu_time(table: pd.DataFrame) -> pd.DataFrame:
     """The thesis's table 6."""
-    return _widen(table.assign(line=0), {"seconds_per_generation": "s/generation", "percent": "%"})
+    table = table.assign(line=0, microseconds=1e6 * table.seconds_per_generation)
+    return _widen(table, {"microseconds": "µs/generation", "percent": "%"})
 
 
 # Each kind of table is known by a column that only it has.

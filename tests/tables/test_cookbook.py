@@ -45,6 +45,13 @@ def test_speedup(main, times):
         assert row.only_by_baseline == (ratios == 0).sum()
 
 
+def test_cpu_speedup_weighs_evaluations_by_their_cost(main):
+    runs = main.select(dimension=10).sql("FROM runs").groupby("algorithm")
+    cost = runs.cpu_seconds.sum() / runs.evaluations.sum()
+    for row in main.select(dimension=10).query("speedup").itertuples():
+        assert row.cpu_speedup == approx(row.speedup * cost["standard"] / cost[row.algorithm])
+
+
 def test_scaling(archive_of):
     archive = archive_of({("s", "a", d, 1): [[9] * (3 * d**2 - 1) + [0]] for d in (2, 3, 5)})
     assert archive.query("scaling", targets=[1]).exponent.item() == approx(2)
