@@ -6,6 +6,7 @@ import itertools
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +26,7 @@ MOST_PARQUET_CELLS = 200_000_000
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "null", "none", "-"])
 _NUMBER = r"(?i)^[-+]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf|infinity|nan)$"
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
-_COMMA_DECIMAL = r"(?i)^[-+]?\d*,\d+(e[-+]?\d+)?$"
+_COMMA_DECIMAL = r"(?i)^[-+−]?\d*,\d+(e[-+]?\d+)?$"
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Cells:
     file: File
     columns: dict[str, pa.Array]
     lines: np.ndarray  # where each row is in the file
+    delimiter: str = ""
 
     def fault(self, row: int, problem: str) -> DredesError:
         return self.file.fault(int(self.lines[row]), problem)
@@ -75,15 +77,12 @@ class Cells:
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
-        """Only a number such as 0,5 shows it: 1,234 may be a thousand and more."""
+        """A number such as 0,5 shows it. 1,234 may be a thousand, except between semicolons."""
         for name, column in self.columns.items():
             if name not in KEYS and pa.types.is_string(column.type):
-                with_comma = column.filter(pc.match_substring(column, ","))
-                decimal = with_comma.filter(pc.match_substring_regex(with_comma, _COMMA_DECIMAL))
-                if (
-                    len(decimal)
-                    and not pc.all(pc.match_substring_regex(decimal, _THOUSANDS)).as_py()
-                ):
+                found = column.filter(pc.match_substring_regex(column, _COMMA_DECIMAL))
+                is_unclear = pc.all(pc.match_substring_regex(found, _THOUSANDS)).as_py()
+                if len(found) and (self.delimiter == ";" or not is_unclear):
                     return True
         return False
 
@@ -120,7 +119,17 @@ def parquet_cells(file: File) -> Cells | None:
     except (pa.ArrowException, OSError) as error:
         raise DredesError(f"{file.name} is damaged, cut short or not Parquet: {error}") from None
     columns = [_plain(column.combine_chunks()) for column in table.columns]
-    return Cells(file, _by_name(file, 1, names, columns), np.arange(len(table)) + 1)
+    labels = {name: pa.repeat(value, len(table)) for name, value in _partitions(file).items()}
+    return Cells(file, labels | _by_name(file, 1, names, columns), np.arange(len(table)) + 1)
+
+
+def _partitions(file: File) -> dict[str, str]:
+    """The labels that a partitioned data set keeps in the names of its folders, as `run=3`."""
+    stated = dict(
+        part.split("=") for part in file.path.resolve().parts[:-1] if part.count("=") == 1
+    )
+    pairs = zip(column_names(list(stated)), stated.values(), strict=True)
+    return {name: unquote(value) for name, value in pairs if name in KEYS}
 
 
 def _headings(line: str, delimiter: str) -> list[str]:
@@ -128,8 +137,8 @@ def _headings(line: str, delimiter: str) -> list[str]:
         headings = next(csv.reader([line.strip("\n")], delimiter=delimiter), [])
     except csv.Error:
         return []
-    # A title is a row of words too, so spaces only separate plain names.
-    return headings if delimiter != " " or re.fullmatch(r"[#\w ]+\n", line) else []
+    # A title is a row of words too, so spaces only separate plain or quoted names.
+    return headings if delimiter != " " or re.fullmatch(r'([#\w ]|"[^"]*")+\n', line) else []
 
 
 def _cells_below(file: File, data: bytes, line: int, names: list[str], delimiter: str) -> Cells:
@@ -140,7 +149,7 @@ def _cells_below(file: File, data: bytes, line: int, names: list[str], delimiter
     rows = np.flatnonzero(~is_blank & ~is_header)
     for position, column in enumerate(columns):
         columns[position] = pc.if_else(pc.equal(column, ""), None, column).take(rows)
-    return Cells(file, _by_name(file, line, names, columns), lines[rows])
+    return Cells(file, _by_name(file, line, names, columns), lines[rows], delimiter)
 
 
 def _parse(

@@ -32,8 +32,11 @@ NEEDS = (
     "a table of runs needs a header with `generation` or `evaluations`, and with `f_best`, "
     "`f_generation` or `precision`"
 )
-RESERVED = {*PARTITIONS, *COLUMNS["runs"], *COLUMNS["iterations"], "position"}
-VECTORS = ("mean", "v", "ps", "pc")
+RESERVED = {
+    *(*PARTITIONS, *COLUMNS["runs"], *COLUMNS["iterations"]),
+    *("mean", "v", "ps", "pc"),  # the runner's vectors
+    *("position", "filename"),  # the store adds these to the rows that it writes and reads
+}
 
 _MEANINGS = {alias: name for name, aliases in ALIASES.items() for alias in aliases}
 

@@ -1,6 +1,5 @@
 """`import_runs`: find the files, read and check them all, and only then write."""
 
-import math
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -12,8 +11,14 @@ from dredes_analysis.importers.files import PACKED, File, Listing
 from dredes_analysis.importers.indexes import DATA_SUFFIXES
 from dredes_analysis.importers.info_runs import read_info
 from dredes_analysis.importers.ioh_json import read_ioh_json
-from dredes_analysis.importers.labels import Assumed, Labels, recognise, whole_number
-from dredes_analysis.importers.placing import choose_studies, held_runs
+from dredes_analysis.importers.labels import (
+    Assumed,
+    Labels,
+    checked_optimum,
+    recognise,
+    whole_number,
+)
+from dredes_analysis.importers.placing import choose_studies, held_runs, new_runs
 from dredes_analysis.importers.pycma import read_pycma
 from dredes_analysis.importers.reading import Reading
 from dredes_analysis.importers.result import Imported, ImportResult, Skipped, describe_skipped
@@ -63,29 +68,31 @@ def import_runs(
     path, root = Path(path).expanduser(), Path(archive).expanduser()
     name = _default_name(path) if study is None else study
     layout.encode(name)
-    if f_opt is not None and not math.isfinite(f_opt):
-        raise DredesError(f"f_opt must be a finite number, not {f_opt}")
     if dimension is not None:
         dimension = whole_number(dimension, "dimension")
-    readings, skipped = _read_all(path, Assumed(function, dimension, f_opt, maximize))
+    readings, skipped = _read_all(
+        path, Assumed(function, dimension, checked_optimum(f_opt), maximize)
+    )
     found = [run for reading in readings for run in reading.runs]
     if not found:
         reasons = "".join(f"\n{line}" for line in describe_skipped(skipped))
         raise DredesError(f"found no runs in {path}. dredes reads {FORMATS}.{reasons}")
-    notes = [note for reading in readings for note in reading.notes] + _pooling_notes(readings)
-    runs = _without_copies(found)
-    notes += _relabel(runs, algorithm, suite, name)
+    _refuse_pooled_studies(readings)
+    _refuse_opposite_guesses(readings)
+    notes = [note for reading in readings for note in reading.notes]
+    notes += [] if algorithm else _pooling_notes(readings)
+    notes += _relabel(found, algorithm, suite, name)
 
-    studies = choose_studies(root, name, {run.labels.suite for run in runs})
+    studies = choose_studies(root, name, {run.labels.suite for run in found})
     if set(studies.values()) != {name}:
         where = ", ".join(f"{suite} is in {study!r}" for suite, study in studies.items())
         notes.append(f"A study holds one suite, so {where}")
     held = held_runs(root, None if study is None else studies.values())
-    already_there = Counter(held[run.fingerprint] for run in runs if run.fingerprint in held)
+    runs, already_there = new_runs(readings, held, is_named=bool(algorithm))
+    copies = len(found) - len(runs) - already_there.total()
     new = defaultdict(list)
     for run in runs:
-        if run.fingerprint not in held:
-            new[studies[run.labels.suite]].append(run)
+        new[studies[run.labels.suite]].append(run)
     filings = {key: file_under(root, key, (run.labels for run in new[key])) for key in new}
 
     imported = []
@@ -94,7 +101,6 @@ def import_runs(
         imported += _account(filing, added)
         notes += _renumbering_notes(filing)
         already_there[key] += len(new[key]) - sum(added.values())  # by another writer, just now
-    copies = len(found) - len(runs)
     return ImportResult(
         tuple(imported), dict(+already_there), copies, skipped, tuple(dict.fromkeys(notes))
     )
@@ -127,11 +133,30 @@ def _read(assumed: Assumed, file: File) -> Reading:
     return reading
 
 
-def _without_copies(runs: list[Run]) -> list[Run]:
-    first: dict[str, Run] = {}
-    for run in runs:
-        first.setdefault(run.fingerprint, run)
-    return list(first.values())
+def _refuse_pooled_studies(readings: list[Reading]) -> None:
+    first: dict[str, str] = {}
+    for reading in readings:
+        for algorithm, study in sorted(reading.studies):
+            if first.setdefault(algorithm, study) != study:
+                raise DredesError(
+                    f"{reading.file.name}: {algorithm!r} has runs from the studies "
+                    f"{first[algorithm]!r} and {study!r}, which one import would pool; import one "
+                    "study at a time, or call the column run_id if it only tells runs apart"
+                )
+
+
+def _refuse_opposite_guesses(readings: list[Reading]) -> None:
+    """A maximising run that never improved, alone in its file, would pass for minimising."""
+    first: dict[object, tuple[bool, str]] = {}
+    for reading in readings:
+        for labels in {run.labels for run in reading.runs if reading.guessed_direction}:
+            function = labels.suite, labels.function_id, labels.function_name
+            maximize, name = first.setdefault(function, (labels.maximize, reading.file.name))
+            if maximize != labels.maximize:
+                raise DredesError(
+                    f"the values only rise in one of {name} and {reading.file.name}, which are "
+                    "runs on one function; state --maximize or --minimize"
+                )
 
 
 def _relabel(runs: list[Run], algorithm: str | None, suite: str | None, study: str) -> list[str]:
@@ -152,7 +177,7 @@ def _relabel(runs: list[Run], algorithm: str | None, suite: str | None, study: s
 def _pooling_notes(readings: list[Reading]) -> list[str]:
     configurations = set().union(*(reading.configurations for reading in readings))
     return [
-        f"{count} different descriptions share the algorithm name {name!r}, and count as one "
+        f"{count} descriptions or folders share the algorithm name {name!r}, and count as one "
         "algorithm; to tell them apart, import each folder with its own --algorithm"
         for name, count in sorted(Counter(name for name, _ in configurations).items())
         if count > 1

@@ -16,6 +16,12 @@ from dredes_analysis.importers.runs import Run, distance, final_values, progress
 
 # The data files print ten decimals. The index prints all digits.
 ROUNDING = 1e-10
+# ioh's index ignores a gain below 1e-10, and rounding adds to that.
+IGNORED_GAIN = 2 * ROUNDING
+PENALISED = (
+    "IOHprofiler rows that beat the best in their index were left out, as points that a "
+    "constraint penalised. The files do not mark such points, so easier targets may be hit early"
+)
 
 _NOT_FINITE = re.compile(r"(?<=[ \[])(-?)(nan|inf)(?:\(ind\))?(?=[,\]}])")
 _ALGORITHM = re.compile(r'"algorithm": \{"name": "(.*?)", "info": "(.*?)"\},\s*\n', re.DOTALL)
@@ -117,6 +123,11 @@ def _read_data(reading: Reading, log: Log, scenario: Scenario) -> None:
         last = int(evaluations[-1])
         # The logger closes every run with a row, but a lone run gives no proof of that.
         is_whole.append(last >= ((entry.evaluations if len(pairs) > 1 else entry.best_at) or 0))
+        # A logger that follows improvements starts at 1, and its index knows the true best.
+        too_good = distance(seen, entry.best or 0, labels.maximize) < -IGNORED_GAIN
+        if too_good.any() and entry.best_at and evaluations[0] == 1 and fits(entry, section):
+            evaluations, seen = evaluations[~too_good], seen[~too_good]
+            reading.notes.append(PENALISED)
         progress = progress_of(evaluations, seen, labels.maximize, f_opt)
         summary = final_values(progress) | {"f_opt": f_opt}
         summary["evaluations"] = max(last, entry.evaluations or 0)

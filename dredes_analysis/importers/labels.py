@@ -1,8 +1,10 @@
 """What a run is a run of: its algorithm, suite, function, dimension and direction."""
 
+import math
 import zlib
 from contextlib import suppress
 from functools import cache
+from numbers import Real
 from typing import Any, NamedTuple
 
 from dredes_analysis.errors import DredesError
@@ -74,6 +76,14 @@ def whole_number(value: Any, what: str) -> int:
         if 0 <= value <= LARGEST_COUNT and value % 1 == 0:
             return int(value)
     raise DredesError(f"{what} must be a whole number from 0 to 2^53, not {value!r}")
+
+
+def checked_optimum(f_opt: Any) -> float | None:
+    if f_opt is None:
+        return None
+    if isinstance(f_opt, Real) and math.isfinite(f_opt):
+        return float(f_opt)
+    raise DredesError(f"f_opt must be a finite number, not {f_opt!r}")
 
 
 @cache

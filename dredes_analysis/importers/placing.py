@@ -1,12 +1,18 @@
 """Which study imported runs go to, and which of them the archive has already."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
+from dredes_analysis.importers.reading import Reading
+from dredes_analysis.importers.runs import Run
 from dredes_analysis.importers.saving import SOURCE
 from dredes_analysis.store import layout
 from dredes_analysis.store.studies import read_study, study_names
 from dredes_analysis.store.writing import stored_runs
+
+# For a fingerprint, the algorithms that have such a run, and in which study.
+Held = dict[str, dict[str, str]]
 
 
 def choose_studies(root: Path, name: str, suites: Collection[str]) -> dict[str, str]:
@@ -22,8 +28,8 @@ def choose_studies(root: Path, name: str, suites: Collection[str]) -> dict[str, 
     return {suite: name if suite == held else f"{name}-{suite}" for suite in sorted(suites)}
 
 
-def held_runs(root: Path, studies: Collection[str] | None) -> dict[str, str]:
-    """The study that holds each fingerprint, among `studies` or else all imported ones."""
+def held_runs(root: Path, studies: Collection[str] | None) -> Held:
+    """The runs of `studies`, or else of all imported ones."""
     if (root / layout.FORMAT_FILE).exists():
         layout.check_format(root)
     if studies is None:
@@ -32,8 +38,33 @@ def held_runs(root: Path, studies: Collection[str] | None) -> dict[str, str]:
             for name in study_names(root)
             if read_study(root, name).settings.get("source") == SOURCE
         ]
-    return {
-        fingerprint: cell.study
-        for cell in layout.cells(root / "runs", {"study": studies})
-        for fingerprint in stored_runs(root, cell).values()
-    }
+    held: Held = defaultdict(dict)
+    for cell in layout.cells(root / "runs", {"study": studies}):
+        for fingerprint in stored_runs(root, cell).values():
+            held[fingerprint][cell.algorithm] = cell.study
+    return dict(held)
+
+
+def new_runs(readings: list[Reading], held: Held, is_named: bool) -> tuple[list[Run], Counter[str]]:
+    """The runs that are neither held nor copies, and how many each study holds already.
+
+    Two algorithms can make the same run, as two restart rules do until the first restart, and it
+    counts for both. But a file with nothing new is a copy, unless the user named its algorithm.
+    """
+    new, already_there = [], Counter[str]()
+    seen: dict[str, set[str]] = defaultdict(set)
+    for reading in readings:
+        is_copy = not is_named and all(
+            run.fingerprint in held or run.fingerprint in seen for run in reading.runs
+        )
+        for run in reading.runs:
+            algorithm, earlier = run.labels.algorithm, seen[run.fingerprint]
+            studies = held.get(run.fingerprint, {})
+            if algorithm in earlier or (is_copy and earlier and algorithm not in studies):
+                continue
+            earlier.add(algorithm)
+            if is_copy or algorithm in studies:
+                already_there[studies.get(algorithm) or min(studies.values())] += 1
+            else:
+                new.append(run)
+    return new, already_there

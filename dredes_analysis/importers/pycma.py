@@ -4,7 +4,6 @@
 worst value. The other files have five leading columns and then one for each coordinate.
 """
 
-import itertools
 import re
 
 import numpy as np
@@ -56,21 +55,32 @@ def read_pycma(reading: Reading) -> None:
 
     function = id_and_name(reading.assumed.function)
     seed = re.search(r"seed=(\d{1,18})\b", fit.line(0))
-    for rows in _runs(columns["evaluations"]):
-        labels = Labels("pycma", UNKNOWN_SUITE, *function, int(dimensions[rows.start]), False)
+    for rows in _runs(columns["generation"], columns["evaluations"]):
+        labels = Labels("pycma", UNKNOWN_SUITE, *function, int(dimensions[rows[0]]), False)
         iterations = _count_on({name: column[rows] for name, column in columns.items()})
         summary = {"f_opt": reading.assumed.f_opt}
-        if seed and rows.start == 0:  # appended runs get no header
+        if seed and rows[0] == 0:  # appended runs get no header
             summary["seed"] = int(seed[1])
-        content = fit.content(slice(logged[rows.start], logged[rows.stop - 1] + 1))
+        content = fit.content(slice(logged[rows[0]], logged[rows[-1]] + 1))
         fingerprint = reading.fingerprints.of("pycma", content)
         reading.runs.append(generational_run(reading, labels, 1, fingerprint, summary, iterations))
 
 
-def _runs(evaluations: np.ndarray) -> list[slice]:
-    """Another run was appended wherever the count of evaluations starts again."""
-    starts = np.flatnonzero(evaluations[1:] <= evaluations[:-1]) + 1
-    return [slice(*pair) for pair in itertools.pairwise([0, *starts, len(evaluations)])]
+def _runs(generation: np.ndarray, evaluations: np.ndarray) -> list[np.ndarray]:
+    """The rows of each run. Where the evaluations go back, a run either starts or resumes.
+
+    One that resumes from a checkpoint logs some generations again, and the later rows count.
+    """
+    turns = np.flatnonzero(evaluations[1:] <= evaluations[:-1]) + 1
+    first, *stretches = np.split(np.arange(len(evaluations)), turns)
+    runs = [first]
+    for rows in stretches:
+        kept = runs[-1][evaluations[runs[-1]] < evaluations[rows[0]]]
+        if kept.size and generation[rows[0]] > generation[kept[-1]]:
+            runs[-1] = np.concatenate([kept, rows])
+        else:
+            runs.append(rows)
+    return runs
 
 
 def _count_on(iterations: Columns) -> Columns:

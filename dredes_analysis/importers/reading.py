@@ -19,6 +19,8 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     companions: set[Path] = field(default_factory=set)
     configurations: set[tuple[str, str]] = field(default_factory=set)  # algorithm, its settings
+    studies: set[tuple[str, str]] = field(default_factory=set)  # algorithm, the study it was in
+    guessed_direction: bool = False
     fingerprints: Fingerprints = field(default_factory=Fingerprints)
 
     def skip(self, reason: str) -> None:

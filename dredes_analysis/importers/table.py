@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from dredes_analysis.importers.casting import to_counts
 from dredes_analysis.importers.cells import Cells, csv_cells, parquet_cells
-from dredes_analysis.importers.columns import CLOCKS, KEYS, NEEDS, RESERVED, VALUES, VECTORS
+from dredes_analysis.importers.columns import CLOCKS, KEYS, NEEDS, RESERVED, VALUES
 from dredes_analysis.importers.files import File
 from dredes_analysis.importers.generations import NO_DIMENSION, generational_run
 from dredes_analysis.importers.labels import UNKNOWN_DIMENSION, Labels, id_and_name
@@ -44,9 +44,6 @@ def _read_table(reading: Reading, load: Callable[[File], Cells | None]) -> None:
     numbers = _numbers(reading, cells)
     keys = _keys(cells, numbers)
     runs = _rows_of_runs(cells, keys, numbers)
-    if "generation" in numbers and numbers["generation"].min() == 0:
-        numbers["generation"] = numbers["generation"] + 1
-        reading.notes.append("Generations that counted from 0 now count from 1")
     if "dimension" not in numbers and not reading.assumed.dimension:
         reading.notes.append(NO_DIMENSION)
     if "f_best" not in numbers and "f_generation" not in numbers:  # then the optimum counts as 0
@@ -55,11 +52,18 @@ def _read_table(reading: Reading, load: Callable[[File], Cells | None]) -> None:
     if "maximize" not in numbers:
         numbers["maximize"] = np.full(len(cells.lines), _maximizes(reading, numbers, runs))
 
-    firsts = [rows[0] for rows in runs]
-    stated = pa.table({"row": firsts} | {name: c.take(firsts) for name, c in keys.items()})
-    for key, rows in zip(stated.to_pylist(), runs, strict=True):
-        del key["row"]
+    stated = [{name: column[rows[0]].as_py() for name, column in keys.items()} for rows in runs]
+    # The archive numbers runs as they come, so the table's run 1 has to come first.
+    for key, rows in sorted(zip(stated, runs, strict=True), key=lambda pair: _number(pair[0])):
         _add_run(reading, key, {name: column[rows] for name, column in numbers.items()})
+
+
+def _number(key: dict[str, str]) -> int:
+    return _whole(key.get("run", "")) or 0
+
+
+def _whole(label: str) -> int | None:
+    return int(label) if label.isdecimal() and int(label[:20]) < 2**63 else None
 
 
 def _numbers(reading: Reading, cells: Cells) -> Columns:
@@ -74,8 +78,7 @@ def _numbers(reading: Reading, cells: Cells) -> Columns:
         elif name in COLUMNS["iterations"] or name == "f_opt":
             numbers[name] = cells.numbers(name)
         elif cells.is_numeric(name):
-            taken = name in RESERVED or name in VECTORS
-            numbers[f"logged_{name}" if taken else name] = cells.numbers(name)
+            numbers[f"logged_{name}" if name in RESERVED else name] = cells.numbers(name)
         else:
             reading.skipped.append((f"{cells.file.name}, column {name}", "not numbers"))
     return numbers
@@ -145,19 +148,37 @@ def _differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _maximizes(reading: Reading, numbers: Columns, runs: list[np.ndarray]) -> bool:
     """The user's word, or else the way in which the values move."""
+    if reading.assumed.maximize is not None:
+        return reading.assumed.maximize
+    reading.guessed_direction = True
     name = "f_best" if "f_best" in numbers else "f_generation"
-    curves = [numbers[name][rows] for rows in runs]
-    maximize, evidence = reading.assumed.maximize, direction(curves)
-    if maximize is not None:
-        return maximize
-    if evidence:
+    logged = (numbers[name][rows] for rows in runs)
+    curves = [curve[~np.isnan(curve)] for curve in logged if not np.isnan(curve).all()]
+    if direction(curves):
         reading.notes.append(f"Runs whose {name} only rises count as maximising")
         return True
-    if evidence is None and all(curve[-1] > curve[0] for curve in curves):
+    higher = sum(curve[-1] > curve[0] for curve in curves)
+    lower = sum(curve[-1] < curve[0] for curve in curves)
+    # Random search ends higher in half of its runs, so chance must not explain the excess.
+    is_rising = higher and (not lower or higher - lower > 2 * np.sqrt(higher + lower))
+    is_mixed = higher and sum(direction([curve]) is not None for curve in curves) == higher + lower
+    if is_rising or is_mixed:
         raise reading.file.fault(
-            1, f"{name} ends higher than it starts in every run; state --maximize or --minimize"
+            1,
+            f"{name} ends higher than it starts in {higher} of {len(runs)} runs; "
+            "state --maximize or --minimize, or add a column called maximize",
         )
     return False
+
+
+def _count_from_one(reading: Reading, columns: Columns) -> None:
+    if "generation" in columns and columns["generation"][0] == 0:
+        columns["generation"] += 1
+        reading.notes.append("Generations that counted from 0 now count from 1")
+    # 0, 1, 2, … numbers the evaluations. In 0, 10, 20, … the first row comes before any.
+    if (counts := columns.get("evaluations")) is not None and counts[-1] == len(counts) - 1:
+        counts += 1
+        reading.notes.append("Evaluations that were numbered from 0 now count from 1")
 
 
 def _add_run(reading: Reading, key: dict[str, str], columns: Columns) -> None:
@@ -171,13 +192,17 @@ def _add_run(reading: Reading, key: dict[str, str], columns: Columns) -> None:
         int(facts.get("dimension", assumed.dimension or UNKNOWN_DIMENSION)),
         bool(facts["maximize"]),
     )
+    if "algorithm" not in key:
+        reading.configurations.add((labels.algorithm, str(reading.file.path.parent)))
+    if "study" in key:
+        reading.studies.add((labels.algorithm, key["study"]))
+    _count_from_one(reading, columns)
     columns = dict(sorted(columns.items()))
     contents = (column.tobytes() for column in columns.values())
     fingerprint = reading.fingerprints.of((key, list(columns)), *contents)
     columns.setdefault("generation", np.arange(len(next(iter(columns.values())))) + 1)
     f_opt = facts.get("f_opt", np.nan)
     summary = {"f_opt": f_opt if np.isfinite(f_opt) else assumed.f_opt}
-    if (seed := key.get("seed", "")).isdecimal() and int(seed[:20]) < 2**63:
-        summary["seed"] = int(seed)
+    summary["seed"] = _whole(key.get("seed", ""))
     instance = int(facts.get("instance", 1))
     reading.runs.append(generational_run(reading, labels, instance, fingerprint, summary, columns))

@@ -4,12 +4,18 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from dredes_analysis.errors import DredesError
-from dredes_analysis.importers.labels import Labels, id_and_name, recognise, whole_number
+from dredes_analysis.importers.labels import (
+    Labels,
+    checked_optimum,
+    id_and_name,
+    recognise,
+    whole_number,
+)
 from dredes_analysis.importers.runs import Fingerprints, Run, distance, final_values
 from dredes_analysis.importers.saving import file_under, row_count, save
 from dredes_analysis.recording.trace import Trace
@@ -48,11 +54,8 @@ class Recorder:
     ) -> None:
         for name in (study, algorithm):
             layout.encode(name)
-        self.path, self.study, self.algorithm = (
-            Path(archive).expanduser().resolve(),
-            study,
-            algorithm,
-        )
+        self.path = Path(archive).expanduser().resolve()
+        self.study, self.algorithm = study, algorithm
         self.added = 0  # runs written so far that the archive did not have
         self._fingerprints = Fingerprints()
         self._filed: set[Labels] = set()
@@ -95,7 +98,8 @@ class Recorder:
         labels = self._file(problem)
         trace, started = Trace(problem.maximize), time.process_time()
         yield trace
-        summary = {"seed": seed and int(seed), "cpu_seconds": time.process_time() - started}
+        seed = None if seed is None else int(seed)
+        summary = {"seed": seed, "cpu_seconds": time.process_time() - started}
         self._add(labels, problem, trace, summary)
 
     def _file(self, problem: Problem) -> Labels:
@@ -149,12 +153,9 @@ def _describe(function: Any, given: dict[str, Any]) -> Problem:
     else:
         raise DredesError(f"function must be a name, a number or an ioh problem, not {function!r}")
     problem = problem._replace(**given)
-    f_opt = problem.f_opt
-    if f_opt is not None and not (isinstance(f_opt, Real) and math.isfinite(f_opt)):
-        raise DredesError(f"f_opt must be a finite number, not {f_opt!r}")
     return problem._replace(
         instance=whole_number(problem.instance, "instance"),
-        f_opt=None if f_opt is None else float(f_opt),
+        f_opt=checked_optimum(problem.f_opt),
         maximize=bool(problem.maximize),
     )
 

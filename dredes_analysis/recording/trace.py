@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dredes_analysis.errors import DredesError
-from dredes_analysis.importers.columns import RESERVED, VECTORS, plain_name
+from dredes_analysis.importers.columns import RESERVED, plain_name
 from dredes_analysis.importers.runs import Columns
 from dredes_analysis.recording.adapters import state_of
 from dredes_analysis.recording.series import Series
@@ -67,6 +67,11 @@ class Trace:
             raise DredesError(
                 "this run watches its objective, so values given to record() would count twice; "
                 "call record(optimizer=...) without them"
+            )
+        if optimizer is not None and isinstance(values, float):
+            raise DredesError(
+                "record() counts an evaluation for each value, so pass all of the generation's "
+                "values and not only the best"
             )
         state = None if optimizer is None else state_of(optimizer)
         row = {name: self._checked(name, value) for name, value in series.items()}
@@ -145,7 +150,7 @@ def _numbers(values: Any) -> list[float]:
 def _check_name(name: str) -> None:
     if name in STANDARD_SERIES:
         return
-    if name in RESERVED or name in VECTORS:
+    if name in RESERVED:
         raise DredesError(f"{name} is a column of the archive; call the series my_{name}")
     if name != plain_name(name):
         raise DredesError(

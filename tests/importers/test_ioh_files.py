@@ -157,3 +157,22 @@ def test_a_file_cut_anywhere_is_refused(log_with_ioh, tmp_path):
 def test_a_bad_index_is_named(text, message, write, imported):
     with pytest.raises(da.DredesError, match=rf"f\.json.*{message}"):
         imported(write({"f.json": text}))
+
+
+def test_a_penalised_point_is_not_the_best(tmp_path, imported):
+    constraint = ioh.RealConstraint(
+        lambda x: max(0, 2 - x[0]), weight=100, enforced=ioh.ConstraintEnforcement.SOFT
+    )
+    problem = ioh.wrap_problem(lambda x: x[0], "fenced", dimension=1, constraints=[constraint])
+    logger = ioh.logger.Analyzer(root=str(tmp_path), folder_name="logged")
+    problem.attach_logger(logger)
+    for x in (1.0, 4.0, 3.0, 0.0):
+        problem([x])
+    problem.reset()
+    logger.close()
+    archive = imported(tmp_path / "logged")
+    assert archive.sql("SELECT f_best, evaluations FROM runs").values.tolist() == [[3, 4]]
+    assert list(da.expected_running_time(archive, targets=[2, 3]).sort_values("target").ert) == [
+        np.inf,
+        3,
+    ]

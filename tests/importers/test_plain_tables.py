@@ -1,3 +1,4 @@
+import csv
 import io
 
 import numpy as np
@@ -21,6 +22,7 @@ ROWS = "SELECT algorithm, run, generation, evaluations, f_best, spread FROM iter
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
+        pd.read_csv(io.StringIO(CLEAN)).to_csv(sep=" ", na_rep="NA", quoting=csv.QUOTE_NONNUMERIC),
         CLEAN.replace("=1+1,2", "# again, with care\n  \n=1+1\u00a0\0,2"),
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
         "My results,,,,,\n\n# by hand\n" + CLEAN + ",,,,,\n\n",
@@ -114,3 +116,61 @@ def test_a_cut_parquet_file_is_named(write, imported):
     data = pd.read_csv(io.StringIO(CLEAN)).to_parquet()
     with pytest.raises(da.DredesError, match=r"t\.parquet is damaged, cut short"):
         imported(write({"t.parquet": data[:-20]}))
+
+
+def test_three_decimals_between_semicolons_are_not_thousands(write, imported):
+    archive = imported(write({"t.csv": "gen;f\n1;3,125\n2;1,250\n"}))
+    assert archive.sql("FROM runs").f_best.item() == 1.25
+
+
+def test_a_series_called_filename_leaves_the_archive_readable(write, imported):
+    archive = imported(write({"t.csv": "gen,f,filename,file_index,order\n1,3,7,8,9\n"}))
+    rows = archive.sql("FROM iterations")[["logged_filename", "file_index", "order"]]
+    assert rows.values.tolist() == [[7, 8, 9]]
+
+
+def test_each_run_counts_from_one_and_keeps_its_number(write, imported):
+    text = "run,gen,evals,f\n10,1,5,7\n2,0,0,4\n2,1,1,3\n1,0,0,\n1,1,9,6\n"
+    archive = imported(write({"t.csv": text}))
+    rows = archive.sql("SELECT run, generation, evaluations FROM iterations ORDER BY ALL")
+    assert rows.values.tolist() == [[1, 1, 0], [1, 2, 9], [2, 1, 1], [2, 2, 2], [3, 1, 5]]
+    assert da.expected_running_time(archive, targets=[4]).ert.item() == 9 + 1 + 5
+
+
+def curves(*runs):
+    rows = (f"{run},{g},{f}\n" for run, values in enumerate(runs) for g, f in enumerate(values))
+    return "run,gen,f\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"t.csv": curves([1, 5, 4], [3, 2, 3])},
+        {"t.csv": curves(*[[1, 5, 4]] * 9, [3, 4, 2])},
+        {"t.csv": curves([1, 5, 4, "nan"])},
+        {"t.csv": curves([1, 2, 3], [3, 2, 1])},
+        {"1.csv": curves([1, 2, 3]), "2.csv": curves([3, 3, 3])},
+    ],
+)
+def test_a_likely_maximisation_is_never_minimised_silently(files, write, imported):
+    with pytest.raises(da.DredesError, match="state --maximize or --minimize"):
+        imported(write(files))
+    assert imported(write(files), maximize=True).sql("FROM runs").maximize.all()
+
+
+def test_values_without_a_trend_are_minimised(write, imported):
+    archive = imported(write({"t.csv": curves([2, 1, 3], [2, 1, 4], [5, 2, 3])}))
+    assert list(archive.sql("FROM runs ORDER BY run").f_best) == [1, 1, 2]
+
+
+def test_partitioned_parquet_keeps_the_labels_in_its_folders(tmp_path, imported):
+    labels = {"algorithm": ["a/b", "a/b", "c"], "dimension": [2, 3, 3]}
+    frame = pd.DataFrame(labels | {"generation": 1, "f_best": [4.0, 4.0, 6.0]})
+    frame.to_parquet(tmp_path / "set", partition_cols=list(labels))
+    rows = imported(tmp_path / "set").sql("FROM iterations ORDER BY algorithm, dimension")
+    assert rows[frame.columns].values.tolist() == frame.values.tolist()
+
+
+def test_an_export_of_two_studies_is_not_pooled(write, imported):
+    with pytest.raises(da.DredesError, match="'a' has runs from the studies 'one' and 'two'"):
+        imported(write({"t.csv": "study,algorithm,gen,f\none,a,1,3\ntwo,a,1,4\n"}))

@@ -1,3 +1,5 @@
+import pickle
+
 import cma
 import numpy as np
 import pytest
@@ -62,3 +64,15 @@ def test_an_analysis_says_which_series_the_source_lacks(write, imported):
     archive = imported(write({"fit.dat": HEADER + "1 4 1 1 3 3 4 5\n"}))
     with pytest.raises(da.DredesError, match=r"ps_norm.*expected_running_time"):
         da.series_over_time(archive, "ps_norm")
+
+
+def test_a_run_resumed_from_a_checkpoint_is_one_run(tmp_path, imported):
+    options = {"verb_filenameprefix": str(tmp_path / "log" / "x"), "verb_disp": 0, "seed": 1}
+    es = cma.CMAEvolutionStrategy([1] * 3, 0.5, options).optimize(cma.ff.sphere, iterations=5)
+    checkpoint = es.pickle_dumps()
+    es.optimize(cma.ff.sphere, iterations=3)
+    es = pickle.loads(checkpoint).optimize(cma.ff.sphere, iterations=6)
+    rows = imported(tmp_path / "log").sql("FROM iterations ORDER BY generation")
+    assert (list(rows.generation), set(rows.run)) == (list(range(1, 12)), {1})
+    assert (rows.evaluations.iloc[-1], rows.f_best.iloc[-1]) == (es.countevals, es.best.f)
+    assert rows.v_norm.notna().all()
