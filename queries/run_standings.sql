@@ -3,7 +3,8 @@
 -- Parameters: budget (default: the largest that every algorithm on the function had);
 --             target, the precision at which a function counts as solved (1e-8).
 -- Runs that solved the function within the budget come first, the quicker the better. The others
--- follow by their best value at the budget. Equal runs share a `standing`; 1 is the best.
+-- follow by their best value at the budget. A lower `standing` is better, and a run shares it with
+-- the run before it if their values differ by no more than the `resolution` below.
 -- A study that logged no evaluations has no budget to share, and is ordered alone, by final values.
 WITH results AS MATERIALIZED (SELECT * FROM run_results),
 studies AS (
@@ -50,14 +51,26 @@ at_budget AS (
     FROM progress JOIN numbered USING (run_id)
     WHERE progress.evaluations <= budget
     GROUP BY id
+),
+scored AS (
+    SELECT *, dense_rank() OVER (ORDER BY suite, dimension, function_id, measure, sign) AS problem,
+           CASE WHEN budget IS NULL THEN loss
+                WHEN solved_at IS NULL THEN least(best, 'infinity')
+           END AS score,
+           -- Runs in one local optimum differ in their last digits, which must decide nothing.
+           greatest(
+               if(measure = 'precision', least(getvariable('target'), 1e-8), 0),
+               1e-8 * least(abs(score), 1)
+           ) AS resolution
+    FROM numbered LEFT JOIN at_budget USING (id)
+),
+steps AS (
+    SELECT *, solved_at IS DISTINCT FROM lag(solved_at) OVER best_first
+              OR score > lag(score) OVER best_first + resolution AS behind_the_last
+    FROM scored
+    WINDOW best_first AS (PARTITION BY problem ORDER BY solved_at NULLS LAST, score)
 )
-SELECT suite, dimension, function_id, budget, study, algorithm, run_id,
-       dense_rank() OVER (ORDER BY suite, dimension, function_id, measure, sign) AS problem,
-       dense_rank() OVER (
-           PARTITION BY suite, dimension, function_id, measure, sign
-           ORDER BY solved_at NULLS LAST,
-                    CASE WHEN budget IS NULL THEN loss
-                         WHEN solved_at IS NULL THEN least(best, 'infinity')
-                    END
-       ) AS standing
-FROM numbered LEFT JOIN at_budget USING (id)
+SELECT suite, dimension, function_id, budget, study, algorithm, run_id, problem,
+       count(*) FILTER (behind_the_last)
+           OVER (PARTITION BY problem ORDER BY solved_at NULLS LAST, score) AS standing
+FROM steps

@@ -9,6 +9,7 @@ from dredes_analysis.tables.arguments import stored_name
 from dredes_analysis.tables.statistics import holm, interval, resampled_means
 
 MEASURES = ("precision", "f_best")
+RESOLUTION = 1e-8
 AVERAGES = ["average_before", "average_after", "average_improvement", "average_low", "average_high"]
 
 
@@ -43,11 +44,11 @@ def improvement_table(
     pairs = table.groupby(["study", "algorithm", "after_algorithm", "dimension"])
     # Zero and infinite values are data here, and what they lead to shows in the table.
     with np.errstate(divide="ignore", invalid="ignore"):
-        table = table.join(pd.concat(_uncertainty(rows, finals) for _, rows in pairs))
+        table = table.join(pd.concat(_uncertainty(rows, finals, measure) for _, rows in pairs))
     return table[[*table.columns.drop(AVERAGES), *AVERAGES]]
 
 
-def _uncertainty(rows: pd.DataFrame, finals: pd.DataFrame) -> pd.DataFrame:
+def _uncertainty(rows: pd.DataFrame, finals: pd.DataFrame, measure: str) -> pd.DataFrame:
     """Intervals and tests for one pair of algorithms. Runs are resampled within each function."""
     from scipy.stats import mannwhitneyu
 
@@ -63,8 +64,9 @@ def _uncertainty(rows: pd.DataFrame, finals: pd.DataFrame) -> pd.DataFrame:
         means.append([resampled_means(sample, random) for sample in samples])
         scales.append(old.scale)
         repeated.append(min(map(len, samples)) > 1)
-        last_if_nan = (np.where(np.isnan(x), old.scale * np.inf, x) for x in samples)
-        p_values.append(mannwhitneyu(*last_if_nan, method="asymptotic").pvalue)
+        standings = _standings(np.sign(old.scale) * np.concatenate(samples), measure)
+        groups = np.split(standings, [len(samples[0])])
+        p_values.append(mannwhitneyu(*groups, method="asymptotic").pvalue)
     before, after = np.transpose(means, (1, 2, 0))
     low, high = np.where(repeated, interval(_percent(before, after, np.array(scales))), np.nan)
     average = interval(_percent(before.mean(1), after.mean(1), np.array(scales[0])))
@@ -73,6 +75,13 @@ def _uncertainty(rows: pd.DataFrame, finals: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, rows.index).assign(
         average_low=average_low, average_high=average_high
     )
+
+
+def _standings(losses: np.ndarray, measure: str) -> np.ndarray:
+    """The order of the runs, with NaN last and near values tied as in run_standings.sql."""
+    distinct, place = np.unique(np.fmin(losses, np.inf), return_inverse=True)
+    resolution = RESOLUTION * (1 if measure == "precision" else np.minimum(abs(distinct), 1))
+    return np.cumsum(np.diff(distinct, prepend=-np.inf) > resolution)[place]
 
 
 def _percent(before: np.ndarray, after: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The wide layouts of Mei's thesis: functions down the side and algorithms across the top."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from dredes_analysis.errors import DredesError
@@ -7,16 +9,20 @@ from dredes_analysis.errors import DredesError
 SIDE = ["study", "dimension", "function"]
 
 
-def thesis_layout(table: pd.DataFrame) -> pd.DataFrame:
+def thesis_layout(
+    table: pd.DataFrame, function_names: Mapping[int, str] | None = None
+) -> pd.DataFrame:
     """A result of `improvement_table`, `dimension_frequency` or `cpu_time_table`, laid out wide.
 
-    Columns have two levels, algorithm and quantity, which `format_table` keeps in LaTeX.
+    Columns have two levels, algorithm and quantity, which `format_table` keeps in LaTeX. A function
+    is labelled by its number, as F15, unless `function_names` has it.
 
     >>> print(format_table(thesis_layout(improvement_table(archive)), "latex"))
     """
     for marker, layout in LAYOUTS.items():
         if marker in table:
-            return layout(table.assign(function="F" + table.function_id.astype(str)))
+            labels = [(function_names or {}).get(f, f"F{f}") for f in table.function_id]
+            return layout(table.assign(function=labels))
     raise DredesError(
         "thesis_layout takes a result of improvement_table, dimension_frequency or cpu_time_table"
     )

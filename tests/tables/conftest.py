@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy.cluster.hierarchy import fclusterdata
 
 from dredes_analysis import Archive, store
 
@@ -94,6 +95,18 @@ def descent(random, speed, f_opt, maximize=False, known=True, longest=40):
     distance[distance < 1e-10] = 0
     distance[1:][random.random(length - 1) < 0.05] = np.nan
     return Run(f_opt + (-distance if maximize else distance), f_opt if known else None, maximize)
+
+
+@pytest.fixture
+def tied():
+    """`tied(a, b)`: both samples, with each chain of values within 1e-8 set to its least."""
+
+    def tie(first, second):
+        values = np.concatenate([first, second])
+        chains = fclusterdata(values[:, None], 1e-8, criterion="distance", method="single")
+        return np.split(np.array([values[chains == c].min() for c in chains]), [len(first)])
+
+    return tie
 
 
 @pytest.fixture(scope="session")

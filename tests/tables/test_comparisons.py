@@ -31,13 +31,14 @@ def test_holm_rejects_exactly_what_the_step_down_procedure_does():
 
 
 @pytest.mark.parametrize(("budget", "target"), [(None, 1e-8), (None, None), (50, 1.0)])
-def test_compare_equals_scipy(world, budget, target):
+def test_compare_equals_scipy(world, tied, budget, target):
     table = da.compare(world.archive, budget, target)
     assert len(table) == 6 + 6 + 3 + 3 + 3
     for row in table.itertuples():
         other = world.cells[row.other_study, row.other_algorithm, row.dimension, row.function_id]
         own, other = (scores(runs, row.budget, target) for runs in (world.runs_of(row), other))
-        test = stats.mannwhitneyu(other, own, method="asymptotic")
+        samples = (other, own) if target is None else tied(other, own)
+        test = stats.mannwhitneyu(*samples, method="asymptotic")
         assert row.effect == approx(test.statistic / (len(own) * len(other)))
         assert row.p_value == approx(test.pvalue)
     for _, family in table.groupby(["suite", "dimension", "function_id"]):
@@ -67,6 +68,23 @@ def test_own_problems_meet_only_if_their_names_agree(archive_of):
     for study, name in (("a", "wing"), ("b", "wing"), ("c", "beam"), ("d", None), ("e", None)):
         archive = archive_of({(study, "es", 2, 1): [[3, 2]]}, {study: "custom"}, function_name=name)
     assert da.compare(archive)[["study", "other_study"]].to_numpy().tolist() == [["a", "b"]]
+
+
+@pytest.mark.parametrize("f_opt", [0.0, None])
+@pytest.mark.parametrize(("gap", "level"), [(3e-9, True), (1e-6, False)])
+def test_last_digits_in_one_local_optimum_decide_nothing(archive_of, f_opt, gap, level):
+    finals = 1.245255534 + np.random.default_rng(0).uniform(0, 1e-9, (2, 8, 1))
+    cells = {("s", "a", 2, 1): finals[0], ("s", "b", 2, 1): finals[1] + gap}
+    archive = archive_of(cells, f_opt=f_opt)
+    assert da.compare(archive).effect.item() == (0.5 if level else 1)
+    assert da.rank(archive).mean_rank.tolist() == ([1.5, 1.5] if level else [1, 2])
+    gain = da.improvement_table(archive, "a", "b", "f_best" if f_opt is None else "precision")
+    assert (gain.p_value.item() == 1) == level
+
+
+def test_raw_values_on_a_tiny_scale_are_told_apart(archive_of):
+    cells = {("s", "a", 2, 1): [[1e-20], [2e-20]], ("s", "b", 2, 1): [[3e-20], [np.nan]]}
+    assert da.compare(archive_of(cells, f_opt=None)).effect.item() == 1
 
 
 def test_identical_algorithms_are_not_told_apart(archive_of):

@@ -21,7 +21,7 @@ def finals(world, row, measure):
 
 
 @pytest.mark.parametrize("measure", ["precision", "f_best"])
-def test_improvement_pairs_guide_twins(world, measure):
+def test_improvement_pairs_guide_twins(world, tied, measure):
     table = da.improvement_table(world.archive, measure=measure)
     assert set(table.algorithm + " " + table.after_algorithm) == {"rf+noprobe rf+guide+noprobe"}
     assert table.function_id.tolist() == [1, 2, 16, 1]
@@ -29,7 +29,9 @@ def test_improvement_pairs_guide_twins(world, measure):
         before, after = finals(world, row, measure)
         assert (row.before, row.after) == approx((np.mean(before), np.mean(after)))
         assert row.improvement == approx(percent(np.mean(before), np.mean(after)))
-        assert row.p_value == approx(stats.mannwhitneyu(before, after, method="asymptotic").pvalue)
+        tiny_raw = measure == "f_best" and row.function_id == 16
+        samples = (before, after) if tiny_raw else tied(before, after)
+        assert row.p_value == approx(stats.mannwhitneyu(*samples, method="asymptotic").pvalue)
         family = table[table.dimension == row.dimension]
         means = family.before.mean(), family.after.mean()
         assert (row.average_before, row.average_after) == approx(means)
@@ -121,6 +123,7 @@ def test_the_improvement_layout_ends_each_dimension_with_its_average(world):
     table = da.improvement_table(world.archive)
     wide = thesis_layout(table)
     assert wide["", "function"].tolist() == ["F1", "F2", "F16", "Avg", "F1", "Avg"]
+    assert thesis_layout(table, {2: "wing"})["", "function"][:3].tolist() == ["F1", "wing", "F16"]
     expected = [*table.improvement[:3], table.average_improvement[0]]
     assert wide["rf+noprobe", "improvement %"][:4].tolist() == expected
 
