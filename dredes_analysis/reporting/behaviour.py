@@ -1,6 +1,6 @@
 """Sections on what the runs' features reveal: who behaves alike, and what can be predicted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -46,7 +46,7 @@ def recognising_algorithms(scope: Scope) -> Content:
     caption = f"The features that the model leans on most, over {len(explained.features)} runs."
     return Content(
         [
-            *_classification(result, "algorithm-kfold"),
+            *_classification(scope, result, "algorithm-kfold"),
             Chart("shap-importance", caption, "shap_importance", explained),
             Table("shap-importance", "Mean |SHAP| of each feature", explained.importance),
         ],
@@ -81,7 +81,7 @@ def recognising_functions(scope: Scope) -> Content:
     features, notes = (scope.features, scope.feature_notes) if alone else scope.sample
     result = models.classify(features, "function_id", folds=FOLDS, seed=SEED)
     return Content(
-        _classification(result, "function-kfold"),
+        _classification(scope, result, "function-kfold"),
         [f"{_model_of(scope)} recognises the function {_share(result)}."],
         [*notes, MODEL_NOTE, FOLD_NOTE, *result.notes],
     )
@@ -130,11 +130,14 @@ def map_charts(result: "Embedding", name: str, setting: str = "") -> list[Table 
     return charts
 
 
-def confusion_blocks(result: "Classification", name: str, setting: str = "") -> list[Table | Chart]:
+def confusion_blocks(
+    result: "Classification", name: str, setting: str = "", labels: Mapping[int, str] | None = None
+) -> list[Table | Chart]:
     caption = f"What the runs of each row were taken for, in percent{setting}."
+    counts = result.confusion.rename(index=labels or {}, columns=labels or {})
     return [
         Chart(f"{name}-confusion", caption, "confusion", result.scores_only()),
-        Table(f"{name}-confusion", f"Confusion, in runs{setting}", result.confusion),
+        Table(f"{name}-confusion", f"Confusion, in runs{setting}", counts),
     ]
 
 
@@ -170,7 +173,7 @@ def _clusters(scope: Scope, result: "Clustering", kind: str, name: Callable[[Any
     )
 
 
-def _classification(result: "Classification", name: str) -> list[Table | Chart]:
+def _classification(scope: Scope, result: "Classification", name: str) -> list[Table | Chart]:
     result = result.scores_only()
     caption = (
         f"F1 of each label in {len(result.folds)} shuffled folds (dots), their mean, and chance."
@@ -178,8 +181,8 @@ def _classification(result: "Classification", name: str) -> list[Table | Chart]:
     return [
         Table(name, "Scores, with their standard deviation over the folds", result.scores),
         Chart(f"{name}-f1", caption, "f1_per_label", result),
-        Table(f"{name}-f1", "F1 of each label", mean_f1(result)),
-        *confusion_blocks(result, name),
+        Table(f"{name}-f1", "F1 of each label", mean_f1(result).rename(index=scope.function_names)),
+        *confusion_blocks(result, name, labels=scope.function_names),
     ]
 
 

@@ -61,7 +61,11 @@ def improvement(scope: Scope) -> Content:
     return Content(
         [
             Chart("improvement", caption, "improvement", table),
-            Table("improvement", "Mean final precision", tables.thesis_layout(table)),
+            Table(
+                "improvement",
+                "Mean final precision",
+                tables.thesis_layout(table, scope.function_names),
+            ),
             Table("improvement-tests", "Intervals and rank-sum tests", scope.readable(table)),
         ],
         [_gain(rows) for _, rows in table.groupby("algorithm")],

@@ -56,7 +56,9 @@ def sampled_dimension(scope: Scope) -> Content:
     window = max(2, min(LONGEST_WINDOW, int(raw["generation"].max()) // 5))
     smooth, _ = _thinned(tables.series_over_time(reducers, "sampled_dimension", window))
     raw, thinned = _thinned(raw)
-    top = tables.thesis_layout(tables.dimension_frequency(reducers, top=TOP_DIMENSIONS))
+    top = tables.thesis_layout(
+        tables.dimension_frequency(reducers, top=TOP_DIMENSIONS), scope.function_names
+    )
     means = f"The mean sampled dimension of each generation, with 95% confidence bands.{thinned}"
     averaged = f"The same as a moving average over {window} generations."
     shares = "The percentage of all generations that were sampled in each dimension."
@@ -79,7 +81,11 @@ def cpu_time(scope: Scope) -> Content:
     return Content(
         [
             Chart("cpu-time", caption, "cpu_time", table),
-            Table("cpu-time-wide", "CPU time, as a % of standard's", tables.thesis_layout(table)),
+            Table(
+                "cpu-time-wide",
+                "CPU time, as a % of standard's",
+                tables.thesis_layout(table, scope.function_names),
+            ),
             Table("cpu-time", "CPU time a generation and a run", scope.readable(table)),
         ],
         [_costs(table)],

@@ -9,15 +9,22 @@ import pandas as pd
 
 from dredes_analysis.archive import Archive
 from dredes_analysis.reporting.content import Chapter, Content, Table
-from dredes_analysis.reporting.scope import SEED
+from dredes_analysis.reporting.scope import FIRST_NAMED_FUNCTION, SEED
 from dredes_analysis.result_cache import LIBRARIES
 
-RUNS = """
+RUNS = f"""
     SELECT study, dimension, algorithm, count(*) AS runs,
-           array_to_string(list_sort(list(DISTINCT function_id)), ' ') AS functions,
+           array_to_string([f[2] FOR f IN list_sort(list(DISTINCT (function_id, label)))], ' ')
+               AS functions,
            array_to_string(list_sort(list(DISTINCT instance)), ' ') AS instances,
            max(generations) AS most_generations, max(evaluations) AS most_evaluations
-    FROM runs GROUP BY ALL ORDER BY ALL
+    FROM (
+        SELECT *, coalesce(
+            if(function_id >= {FIRST_NAMED_FUNCTION}, function_name, NULL), function_id::VARCHAR
+        ) AS label
+        FROM runs
+    )
+    GROUP BY study, dimension, algorithm ORDER BY ALL
 """
 
 
