@@ -62,16 +62,21 @@ class FittedModel:
         """Which known labels the runs of each study, algorithm and dimension are given.
 
         The columns are those three, `resembles`, `runs` and `share`, the commonest label first.
+        `probability` is how sure the model was on average; it is low for runs unlike any label.
 
         >>> classify(features).fit().resemblance(da.Archive("other"))
         """
         if not hasattr(self.estimator, "classes_"):
             raise DredesError("resemblance needs a classifier; use predict with a regression")
-        votes = self.predict(runs).rename("resembles").reset_index()
+        features = self.features_of(runs)
+        votes = self.predict(features).rename("resembles").reset_index().assign(probability=np.nan)
+        if hasattr(self.estimator, "predict_proba"):
+            votes["probability"] = self.estimator.predict_proba(self.inputs(features)).max(axis=1)
         keys = [key for key in RESEMBLANCE_KEYS if key in votes]
         if not keys:
             raise DredesError(f"the features' index needs one of {', '.join(RESEMBLANCE_KEYS)}")
-        table = votes.groupby([*keys, "resembles"]).size().reset_index(name="runs")
+        by_label = votes.groupby([*keys, "resembles"])["probability"]
+        table = by_label.agg(runs="size", probability="mean").reset_index()
         table["share"] = table["runs"] / table.groupby(keys)["runs"].transform("sum")
         ascending = [True] * len(keys) + [False]
         return table.sort_values([*keys, "runs"], ascending=ascending, ignore_index=True)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +11,13 @@ import pandas as pd
 from dredes_analysis import models
 from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError, Failure, did_you_mean
-from dredes_analysis.features import extract_features
+from dredes_analysis.features import cache_features, extract_features
 from dredes_analysis.models.results import CrossValidation
 from dredes_analysis.models.runs import check_one_study_and_dimension
 from dredes_analysis.paper.results import PaperAnalysis, PaperResults
 from dredes_analysis.parallel import status
 from dredes_analysis.result_cache import ResultCache
-from dredes_analysis.store.files import user_cache
+from dredes_analysis.store.files import CannotWrite, user_cache
 from dredes_analysis.tables import targets_hit
 
 if TYPE_CHECKING:
@@ -157,7 +158,7 @@ def _selection(steps: _Steps, archive: Archive, lengths: list[int]) -> "FeatureS
     def select() -> "FeatureSelection":
         from dredes_analysis.selection import select_features
 
-        frames = {length: extract_features(archive, "tsfresh", length) for length in lengths}
+        frames = {length: _tsfresh_ranks(archive, length) for length in lengths}
         for share in SHARES:
             selection = select_features(frames, share=share, cache=user_cache() / "boruta")
             if selection.columns:
@@ -174,6 +175,21 @@ def _selection(steps: _Steps, archive: Archive, lengths: list[int]) -> "FeatureS
         )
     steps.notes.append("'boruta' was selected on all the runs, so its scores may be optimistic.")
     return selection
+
+
+def _tsfresh_ranks(archive: Archive, length: int) -> pd.DataFrame:
+    """Each feature's ranks within each function: all that Boruta uses, in half the memory."""
+    with suppress(CannotWrite):
+        cache_features(archive, "tsfresh", length)  # all at once, to keep every worker busy
+    functions = archive.sql(
+        "SELECT DISTINCT function_id FROM runs WHERE generations >= ? ORDER BY ALL", [length]
+    )["function_id"].tolist()
+
+    def ranks(function_id: int) -> pd.DataFrame:
+        features = extract_features(archive.select(function_id=function_id), "tsfresh", length)
+        return features.rank(method="dense").astype("float32")
+
+    return pd.concat(map(ranks, functions))
 
 
 def _check(

@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from dredes_analysis import DredesError, classify, workers
+from dredes_analysis import BorutaSelector, DredesError, classify, workers
 
 
 def level(frame, name):
@@ -173,3 +173,9 @@ def test_scores_only_drops_the_features(features):
     assert (small.training, small.accuracy) == (None, result.accuracy)
     with pytest.raises(DredesError, match="scores only"):
         small.fit()
+
+
+def test_boruta_runs_inside_the_folds(features):
+    result = classify(features, folds=2, selector=BorutaSelector(iterations=20))
+    assert result.fit().replacements.index.tolist() == ["sigma__a"]
+    assert result.accuracy > 0.75 and not result.selected_on_all_data

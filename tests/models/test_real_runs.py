@@ -65,6 +65,12 @@ def test_a_saved_model_recognises_variants_in_another_dimension(model, run_study
     pd.testing.assert_series_equal(loaded.predict(other), model.predict(da.extract_features(other)))
 
 
+def test_a_variant_that_the_model_does_not_know_gets_a_lower_probability(model, quick_archive):
+    table = model.resemblance(quick_archive.select(algorithm=["msr", "elitist"]))
+    probability = table.groupby("algorithm")["probability"].first()
+    assert probability["elitist"] < 0.8 < probability["msr"]
+
+
 def test_features_unlike_the_training_ones_are_refused(model, quick_archive, dynamics):
     few = quick_archive.select(function_id=1, algorithm="msr")
     with pytest.raises(da.DredesError, match="length=100"):

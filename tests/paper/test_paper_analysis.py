@@ -10,6 +10,8 @@ from dredes_analysis import models, selection
 from dredes_analysis.errors import Failure
 from dredes_analysis.paper import analyse_paper, analysis, published
 
+FEW = {"median": None, "variance": None}
+
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
@@ -29,11 +31,11 @@ def archive(run_study, tmp_path_factory):
 
 @pytest.fixture
 def few_tsfresh_features(monkeypatch):
-    def extract(archive, features, length):
-        few = {"median": None, "variance": None}
-        return da.extract_features(archive, few if features == "tsfresh" else features, length)
+    def with_few(function, archive, features, length):
+        return function(archive, FEW if features == "tsfresh" else features, length)
 
-    monkeypatch.setattr(analysis, "extract_features", extract)
+    for name in ("cache_features", "extract_features"):
+        monkeypatch.setattr(analysis, name, partial(with_few, getattr(analysis, name)))
 
 
 def test_every_result_equals_the_direct_call(archive, few_tsfresh_features):
@@ -56,6 +58,8 @@ def test_every_result_equals_the_direct_call(archive, few_tsfresh_features):
     assert result.results["boruta", 100].variant_clusters.profiles.columns.tolist() == (
         result.selection.columns
     )
+    direct = da.select_features(da.extract_features(archive, FEW))
+    pd.testing.assert_frame_equal(result.selection.selected, direct.selected)
     assert result.per_function["published"].tolist()[:3] == [0.939, 0.771, 0.809]
 
 
