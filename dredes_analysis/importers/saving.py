@@ -29,6 +29,12 @@ class Filing:
     settings: dict[str, str]
     cells: dict[Labels, Cell]
 
+    def sort(self, runs: list[Run]) -> dict[Cell, list[Run]]:
+        by_cell = defaultdict(list)
+        for run in runs:
+            by_cell[self.cells[run.labels]].append(run)
+        return by_cell
+
 
 def file_under(root: Path, study: str, labels: Iterable[Labels]) -> Filing:
     """Find cells in a study for labels of one suite, or refuse. Writes nothing.
@@ -58,10 +64,8 @@ def file_under(root: Path, study: str, labels: Iterable[Labels]) -> Filing:
 def save(root: Path, study: str, filing: Filing, runs: list[Run]) -> dict[Cell, int]:
     """Write runs, and count for each cell those that it did not have."""
     register_study(root, study, filing.settings)
-    by_cell = defaultdict(list)
-    for run in runs:
-        by_cell[filing.cells[run.labels]].append(run)
-    added = run_tasks(partial(_save_cell, root), by_cell.items(), "Writing runs", threads=True)
+    by_cell = filing.sort(runs)
+    added = run_tasks(partial(save_cell, root), by_cell.items(), "Writing runs", threads=True)
     return dict(zip(by_cell, added, strict=True))
 
 
@@ -69,7 +73,7 @@ def row_count(run: Run) -> int:
     return _length(run.progress) + _length(run.iterations)
 
 
-def _save_cell(root: Path, task: tuple[Cell, list[Run]]) -> int:
+def save_cell(root: Path, task: tuple[Cell, list[Run]]) -> int:
     # One batch after another, so that runs are numbered in the order of their files.
     cell, runs = task
     added = 0

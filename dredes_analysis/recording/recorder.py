@@ -17,7 +17,7 @@ from dredes_analysis.importers.labels import (
     whole_number,
 )
 from dredes_analysis.importers.runs import Fingerprints, Run, distance, final_values
-from dredes_analysis.importers.saving import file_under, row_count, save
+from dredes_analysis.importers.saving import file_under, row_count, save_cell
 from dredes_analysis.recording.trace import Trace
 from dredes_analysis.store import layout
 from dredes_analysis.store.schema import ROWS_PER_BATCH
@@ -139,7 +139,10 @@ class Recorder:
     def _write(self) -> None:
         if self._waiting:
             filing = file_under(self.path, self.study, (run.labels for run in self._waiting))
-            self.added += sum(save(self.path, self.study, filing, self._waiting).values())
+            register_study(self.path, self.study, filing.settings)
+            # In this thread: workers and a progress bar would cost more than a few runs' writing.
+            for task in filing.sort(self._waiting).items():
+                self.added += save_cell(self.path, task)
             self._waiting, self._waiting_rows = [], 0
         if math.isfinite(self._next_write):
             self._next_write = time.monotonic() + SECONDS_BETWEEN_WRITES

@@ -80,3 +80,17 @@ def test_the_series_are_the_librarys_state(steps, options, tmp_path, monkeypatch
     names = ["sigma", "v_norm", "ps_norm", "ps_mean", "pc_norm", "pc_mean", "f_best"]
     np.testing.assert_allclose(rows[names], expected, rtol=1e-9, atol=1e-12)
     assert rows.v_mean.iloc[-1] < rows.v_norm.iloc[-1] / np.sqrt(D)  # the axes have come apart
+
+
+def test_the_best_value_alone_does_not_pass_for_a_generation(tmp_path):
+    es = cma.CMAEvolutionStrategy([1] * D, 1, {"verbose": -9, "seed": 1})
+    points = es.ask()
+    values = [ellipsoid(x) for x in points]
+    es.tell(points, values)
+    with da.Recorder(tmp_path, algorithm="pycma").run("ellipsoid", dimension=D) as run:
+        with pytest.raises(da.DredesError, match="not only the best"):
+            run.record(min(values), es)
+        with pytest.raises(da.DredesError, match="call the series my_filename"):
+            run.record(values, es, filename=1)
+        run.record(values, es)
+    assert da.Archive(tmp_path).sql("FROM iterations").evaluations.item() == es.countevals
