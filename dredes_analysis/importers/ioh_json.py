@@ -35,6 +35,8 @@ class Scenario(NamedTuple):
 def read_ioh_json(reading: Reading) -> None:
     file = reading.file
     text = file.text()
+    if not text.strip():
+        return reading.skip("empty")
     is_index = '"function_id"' in text and '"scenarios"' in text
     if not is_index and not file.path.name.startswith("IOHprofiler_"):
         return reading.skip("not an IOHprofiler index")

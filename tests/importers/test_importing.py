@@ -31,6 +31,7 @@ def all_rows(path):
 def test_a_packed_file_equals_its_folder(packing, logged, tmp_path):
     (logged / "._IOHprofiler_f1_Sphere.json").write_bytes(b"\0\5\26\7")
     (logged / "IOHprofiler_f9.json").touch()
+    (logged / "IOHprofiler_f8.json").write_text("\n")
     (tmp_path / "packed").mkdir()
     packed = shutil.make_archive(tmp_path / "packed" / "logged", packing, tmp_path, "logged")
     nested = shutil.make_archive(tmp_path / "logged", "zip", tmp_path / "packed")
