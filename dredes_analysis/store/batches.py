@@ -5,10 +5,11 @@ It is put in place last, so a batch exists exactly when its runs file does.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from dredes_analysis.errors import Failure
 from dredes_analysis.store.files import checksum
@@ -18,7 +19,10 @@ from dredes_analysis.store.schema import COLUMNS
 if TYPE_CHECKING:
     import pyarrow as pa
 
+Result = TypeVar("Result")
+
 MANIFEST_KEY = "dredes.checksums"
+ATTEMPTS = 5
 
 
 class DamagedFile(Failure):
@@ -38,6 +42,14 @@ class BatchGone(Failure):
 
     def __str__(self) -> str:
         return f"{self.args[0]} was compacted or removed while in use; try again"
+
+
+def despite_compaction(read: Callable[[], Result]) -> Result:
+    """Repeat a read, which lists its own batches, if one of them disappears meanwhile."""
+    for _ in range(ATTEMPTS - 1):
+        with suppress(BatchGone):
+            return read()
+    return read()
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class Batch:
         try:
             data = self.path(table).read_bytes()
         except FileNotFoundError:
-            if self.path("runs").exists():
+            if self.path("runs").exists() or self.path("runs").is_symlink():
                 raise DamagedFile(self.path(table), "it is missing") from None
             raise BatchGone(self.path(table)) from None
         if checksum(data) != expected:

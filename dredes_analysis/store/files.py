@@ -1,5 +1,6 @@
 """Writing a file whole or not at all, checksums, and locks."""
 
+import errno
 import hashlib
 import os
 import uuid
@@ -50,7 +51,7 @@ def write_in_order(contents: Mapping[Path, bytes | memoryview]) -> None:
         for path in contents:
             hidden[path].replace(path)
     except OSError as error:
-        raise CannotWrite(f"cannot write {path}: {error.strerror}") from None
+        raise CannotWrite(f"cannot write {path}: {_cause(error)}") from None
     finally:
         for leftover in started:
             leftover.unlink(missing_ok=True)
@@ -58,6 +59,12 @@ def write_in_order(contents: Mapping[Path, bytes | memoryview]) -> None:
 
 class CannotWrite(Failure):
     """The disk is full, or the folder is read-only."""
+
+
+def _cause(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{error.strerror}. Finished work is kept: make room and run the same command again"
+    return str(error.strerror)
 
 
 @contextmanager
@@ -74,7 +81,7 @@ def locked(root: Path, subject: str) -> Iterator[None]:
             f"running, delete {lock.lock_file}"
         ) from None
     except OSError as error:
-        raise CannotWrite(f"cannot write to the archive {root}: {error.strerror}") from None
+        raise CannotWrite(f"cannot write to the archive {root}: {_cause(error)}") from None
     try:
         yield
     finally:

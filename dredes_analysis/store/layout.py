@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -56,7 +57,11 @@ def encode(name: str) -> str:
 
 def locate(archive: str | Path) -> Path:
     """An archive's folder as an absolute path, which means the same in every worker."""
-    return Path(archive).expanduser().resolve()
+    root = Path(archive).expanduser().resolve()
+    for path in (root, *root.parents):
+        if path.is_file():
+            raise DredesError(f"an archive is a folder, but {path} is a file")
+    return root
 
 
 def create(root: Path) -> None:
@@ -69,19 +74,22 @@ def create(root: Path) -> None:
 def check_format(root: Path) -> None:
     """Refuse a folder that is not an archive that this release can read."""
     path = root / FORMAT_FILE
+    content = f'{{"format": {FORMAT_VERSION}}}'
     if not path.is_file():
+        if cells(root / "runs"):
+            raise DredesError(f"{path} is missing; copy it too, or write it to read {content}")
         state = f"is empty or not an archive (no {FORMAT_FILE})" if root.exists() else "is missing"
         raise DredesError(
             f"the archive {root} {state}; fill it with `python -m runner quick` or "
             "`dredes import PATH`, or name another folder"
         )
     try:
-        version = int(json.loads(path.read_bytes())["format"])
+        version = json.loads(path.read_bytes())["format"]
     except (ValueError, KeyError, TypeError):
-        raise DredesError(
-            f'{path} is damaged; it should read {{"format": {FORMAT_VERSION}}}'
-        ) from None
-    if version != FORMAT_VERSION:
+        version = None
+    if not isinstance(version, int) or version < 1:
+        raise DredesError(f"{path} is damaged; it should read {content}")
+    if version > FORMAT_VERSION:
         raise DredesError(
             f"the archive {root} has format version {version}, but this release of dredes reads "
             f"version {FORMAT_VERSION}; upgrade to a newer dredes"
@@ -125,4 +133,4 @@ def set_aside(root: Path, path: Path) -> None:
     target = root / "set-aside" / f"{path.relative_to(root)}.aside"
     target.parent.mkdir(parents=True, exist_ok=True)
     copies = len(list(target.parent.glob("*.aside")))
-    path.replace(target.with_suffix(f".{copies}.aside"))
+    shutil.move(path, target.with_suffix(f".{copies}.aside"))  # a table may link to another disk

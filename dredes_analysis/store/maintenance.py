@@ -1,5 +1,6 @@
 """Merging archives, compacting small files, removing a study. Each is safe to interrupt."""
 
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -27,11 +28,15 @@ def merge(sources: Sequence[str | Path] | str | Path, archive: str | Path = "arc
     >>> da.merge(["node-1/archive", "node-2/archive"], "archive")
     """
     root = layout.locate(archive)
-    others = [layout.locate(s) for s in ([sources] if isinstance(sources, str | Path) else sources)]
+    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
+    others = [layout.locate(source) for source in listed]
     by_cell: dict[Cell, list[Batch]] = {}
     for other in others:
         layout.check_format(other)
         for batch in list_batches(other, {}):
+            if not studies.record_paths(other, batch.cell.study):
+                folder = studies.study_folder(other, batch.cell.study)
+                raise DredesError(f"the settings in {folder} are missing; copy that folder too")
             by_cell.setdefault(batch.cell, []).append(batch)
     records = {
         name: [path for other in others for path in studies.record_paths(other, name)]
@@ -82,19 +87,23 @@ def compact(archive: str | Path = "archive") -> tuple[int, int]:
 
     list(run_tasks(compact_locked, sorted({b.cell for b in before}), "Compacting", threads=True))
     after = list_batches(root, {})
-    for path, _ in feature_cache.problems(root, after):
-        path.unlink(missing_ok=True)
+    for path, reason in feature_cache.problems(root, after):
+        if not reason.startswith("stray"):  # that may be a user's, or a live writer's
+            path.unlink(missing_ok=True)
     return len(before), len(after)
 
 
 def compact_cell(root: Path, cell: Cell) -> None:
     """The caller holds the cell's lock. A new batch is in place before the old ones go."""
     batches = list_batches(root, {key: [value] for key, value in cell._asdict().items()})
+    # An interrupted compaction leaves its new batch as a duplicate, which this one writes again.
+    written = set()
     for group in _groups(batches):
         if len(group) > 1 or group[0].duplicates:
-            joined = _rewrite(root, group)
+            if joined := _rewrite(root, group):
+                written.add(joined.name)
             for batch in group:
-                if not joined or batch.name != joined.name:
+                if batch.name not in written:
                     _delete(batch)
 
 
@@ -132,12 +141,17 @@ def remove_study(name: str, archive: str | Path = "archive") -> None:
     if name not in known:
         raise DredesError(f"the archive {root} has no study {name!r}{did_you_mean(name, known)}")
     folder = studies.study_folder(root, name)
+    for table in (*TABLES, "features", "studies"):
+        if (link := root / table / folder.name).is_symlink():
+            raise DredesError(
+                f"{link} links to files that another archive may use; delete the study's links "
+                "yourself, or remove it where it is stored"
+            )
     write_atomically(folder / studies.REMOVAL_MARK, b"")
-    for cell in cells:
-        if cell.study == name:
-            with locked(root, cell.folder):  # waits for a write that began before the mark
-                for batch in batches_in(root, cell):
-                    _delete(batch)
+    for cell in layout.cells(root / "runs", {"study": [name]}):
+        with locked(root, cell.folder):  # waits for a write that began before the mark
+            for batch in batches_in(root, cell):
+                _delete(batch)
     for table in (*TABLES, "features", "studies"):
         if (root / table / folder.name).exists():
             shutil.rmtree(root / table / folder.name)

@@ -6,6 +6,7 @@ records. So a study can grow, and copying one archive into another keeps both si
 
 import json
 import platform
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,12 +18,13 @@ from urllib.parse import unquote
 from dredes_analysis.errors import DredesError, Failure
 from dredes_analysis.store import layout
 from dredes_analysis.store.batches import DamagedFile
-from dredes_analysis.store.files import checksum, locked, write_atomically
+from dredes_analysis.store.files import CHECKSUM_DIGITS, checksum, locked, write_atomically
 
 LIBRARIES = (
     *("dredes", "ioh", "numpy", "scipy", "numba"),
     *("pyarrow", "scikit-learn", "boruta", "shap"),
 )
+RECORD_FILE = re.compile(rf"[0-9a-f]{{{CHECKSUM_DIGITS}}}\.json")
 REMOVAL_MARK = "being-removed"
 
 
@@ -48,7 +50,8 @@ def is_being_removed(root: Path, name: str) -> bool:
 
 
 def record_paths(root: Path, name: str) -> list[Path]:
-    return sorted(study_folder(root, name).glob("[0-9a-f]*.json"))
+    folder = study_folder(root, name)
+    return [folder / file for file in layout.names_in(folder) if RECORD_FILE.fullmatch(file)]
 
 
 def read_record(path: Path) -> dict[str, Any]:
@@ -88,7 +91,7 @@ def check_settings(root: Path, name: str, settings: Mapping[str, Any]) -> None:
     if difference := _difference(read_study(root, name).settings, json.loads(json.dumps(settings))):
         raise DredesError(
             f"the archive {root} already has a study {name!r} with other settings ({difference}); "
-            "choose another study name or another archive"
+            "choose another study name or another archive, or `dredes remove` that study"
         )
 
 

@@ -93,10 +93,11 @@ def _inspect(root: Path) -> Verification:
     faults += [fault for found in per_cell for fault in found]
     # Only what is stray twice over, since a live writer's files look so for a moment.
     for path in sorted(strays_before & _strays(root)):
-        mend = partial(_clear_stray, root, path)
-        faults.append(Fault(path, "stray: no batch has it", mend, path.name.startswith(".")))
+        clear = partial(_clear_stray, root, path)
+        faults.append(Fault(path, "stray: no batch has it", clear, path.name.startswith(".")))
     for path, reason in feature_cache.problems(root, batches):
-        faults.append(Fault(path, reason, path.unlink, not reason.startswith("damaged")))
+        mend = partial(layout.set_aside, root, path) if reason.startswith("stray") else path.unlink
+        faults.append(Fault(path, reason, mend, not reason.startswith("damaged")))
     return Verification(root, len(batches), tuple(faults))
 
 
@@ -112,7 +113,8 @@ def _study_faults(root: Path, name: str) -> Iterator[Fault]:
             sound.append(path)
         except DamagedFile as error:
             yield Fault(path, f"damaged: {error.fault}", partial(layout.set_aside, root, path))
-    if not paths and layout.cells(root / "runs", {"study": [name]}):
+    cells = layout.cells(root / "runs", {"study": [name]})
+    if not paths and any(batches_in(root, cell) for cell in cells):
         yield Fault(folder, "the settings are missing; repeat the command that made the study")
     try:
         studies.combine(name, sound)
@@ -179,7 +181,7 @@ def _clear_stray(root: Path, path: Path) -> None:
 def _set_batch_aside(batch: Batch) -> None:
     with locked(batch.root, batch.cell.folder):
         for path in map(batch.path, TABLES):
-            if path.exists():
+            if path.exists() or path.is_symlink():
                 layout.set_aside(batch.root, path)
 
 

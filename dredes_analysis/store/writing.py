@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,14 @@ import pyarrow.compute as pc
 
 from dredes_analysis.errors import DredesError
 from dredes_analysis.store import layout
-from dredes_analysis.store.batches import MANIFEST_KEY, Batch, arrow_schema, batches_in, conflict
+from dredes_analysis.store.batches import (
+    MANIFEST_KEY,
+    Batch,
+    arrow_schema,
+    batches_in,
+    conflict,
+    despite_compaction,
+)
 from dredes_analysis.store.files import (
     TEMPORARY_SUFFIX,
     checksum,
@@ -52,28 +59,36 @@ def write_runs(
 def stored_runs(root: Path, cell: Cell) -> dict[tuple[int, int], str]:
     """The fingerprint of each (instance, run) that a cell holds."""
     columns = ["instance", "run", "fingerprint"]
-    tables = (batch.read("runs", columns) for batch in batches_in(root, cell))
+    tables = despite_compaction(lambda: [b.read("runs", columns) for b in batches_in(root, cell)])
     return {key: fingerprint for runs in tables for key, fingerprint in _fingerprints(runs)}
 
 
 @contextmanager
 def writing(root: Path, cell: Cell) -> Iterator[None]:
     """Hold a cell's lock, having cleared away what a killed writer left in it."""
-    if not study_folder(root, cell.study).is_dir():
-        raise DredesError(
-            f"the archive {root} has no study {cell.study!r} to write to. It was removed, or this "
-            "worker does not share the archive's file system"
-        )
+    _require_study(root, cell.study)
     with locked(root, cell.folder):
-        if is_being_removed(root, cell.study):
-            raise DredesError(f"the study {cell.study!r} is being removed from {root}")
         _refuse_case_twins(root, cell)
+        # A removal that starts after the next check finds this folder, and so waits for the lock.
+        with suppress(OSError):  # the write itself reports a full or read-only disk
+            (root / "runs" / cell.folder).mkdir(parents=True, exist_ok=True)
+        _require_study(root, cell.study)
         for path in _leftovers(root, cell):
             if path.suffix == TEMPORARY_SUFFIX:
                 path.unlink()
             else:
                 layout.set_aside(root, path)
         yield
+
+
+def _require_study(root: Path, name: str) -> None:
+    if is_being_removed(root, name):
+        raise DredesError(f"the study {name!r} is being removed from {root}")
+    if not study_folder(root, name).is_dir():
+        raise DredesError(
+            f"the archive {root} has no study {name!r} to write to. It was removed, or this "
+            "worker does not share the archive's file system"
+        )
 
 
 def _leftovers(root: Path, cell: Cell) -> list[Path]:

@@ -93,3 +93,24 @@ def test_reading_writes_nothing_to_the_archive(run_study, contents, files, tmp_p
     contents(tmp_path)
     assert da.verify(tmp_path).ok
     assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize("text", [None, "", "[]", '{"format": 0}', '{"format": Infinity}'])
+def test_a_damaged_format_file_says_what_it_should_read(tmp_path, text):
+    (tmp_path / "runs/study=s/algorithm=a/dimension=2/function_id=1").mkdir(parents=True)
+    if text is not None:
+        (tmp_path / "dredes.json").write_text(text)
+    with pytest.raises(da.DredesError, match=r'dredes\.json is .* read \{"format": 1\}'):
+        da.Archive(tmp_path)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes a symbolic link")
+def test_a_broken_link_is_damage(run_study, tmp_path):
+    archive = run_study(tmp_path)
+    victim = archive.batches()[0].path("runs")
+    victim.unlink()
+    victim.symlink_to("gone")
+    with pytest.raises(da.DredesError, match="it is missing"):
+        archive.sql("FROM runs")
+    assert da.verify(tmp_path, repair=True).ok
+    assert len(run_study(tmp_path).sql("FROM runs")) == 3

@@ -1,12 +1,15 @@
+import itertools
 import shutil
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pytest
 
 import dredes_analysis as da
+import runner
 from dredes_analysis import store
-from dredes_analysis.store import views
+from dredes_analysis.store import maintenance, views, writing
 
 STUDY = {"algorithms": "standard,pca", "functions": "1-2", "runs": 5, "vectors": True}
 
@@ -106,3 +109,61 @@ def test_removing_a_study_leaves_the_others(run_study, contents, tmp_path):
     da.remove_study("pilot", tmp_path)
     assert contents(tmp_path) == kept and not list(tmp_path.rglob("*pilot*"))
     assert len(run_study(tmp_path, name="pilot", seed=9).sql("FROM runs")) == 6
+
+
+def test_compacting_again_keeps_the_batch_that_a_killed_compaction_wrote(tmp_path, monkeypatch):
+    for attempt in itertools.count():  # until the new batch is last by name, so all duplicates
+        root = tmp_path / str(attempt)
+        for letter in "ab":
+            append(root, f"{letter}{attempt}")
+        old = da.Archive(root).batches()
+        if maintenance._rewrite(root, old).name > max(batch.name for batch in old):
+            break
+    monkeypatch.setattr(maintenance, "_groups", lambda batches: [batches[:2], batches[2:]])
+    assert da.compact(root) == (3, 1)
+    assert da.Archive(root).sql("FROM iterations").run.tolist() == [1, 1, 2, 2]
+
+
+def test_resuming_is_not_upset_by_a_compaction(machines, monkeypatch):
+    _, b, _ = machines
+    cell, listed = da.Archive(b).batches()[0].cell, writing.batches_in
+
+    def compact_once_listed(*arguments):
+        monkeypatch.setattr(writing, "batches_in", listed)
+        batches = listed(*arguments)
+        da.compact(b)
+        return batches
+
+    monkeypatch.setattr(writing, "batches_in", compact_once_listed)
+    assert sorted(writing.stored_runs(b, cell)) == [(1, run) for run in range(1, 6)]
+
+
+def test_runs_of_a_removed_study_do_not_join_its_successor(run_study, tmp_path):
+    def replace_the_study(_):
+        da.remove_study("test", tmp_path)
+        store.register_study(tmp_path, "test", {"suite": "custom", "sigma": 3})
+        return np.zeros(8)
+
+    problem = runner.Problem(name="p", objective=replace_the_study, batch=True)
+    with pytest.raises(da.DredesError, match="sigma is 3 and"):
+        run_study(tmp_path, problems=[problem], runs=1, generations=1)
+    assert da.Archive(tmp_path).sql("FROM runs").empty
+
+
+def test_a_user_s_own_files_are_never_deleted(run_study, tmp_path):
+    archive = run_study(tmp_path)
+    (tmp_path / "features").mkdir()
+    (tmp_path / "features" / "mine.csv").write_text("a week's work")
+    (tmp_path / "studies" / "study=test" / "backup.json").write_text("{}")
+    assert len(archive.sql("FROM runs")) == 3
+    da.compact(tmp_path)
+    da.verify(tmp_path, repair=True)
+    assert [path.read_text() for path in tmp_path.rglob("mine.csv*")] == ["a week's work"]
+
+
+def test_runs_without_their_settings_are_not_merged(run_study, tmp_path):
+    a, b = run_study(tmp_path / "a"), run_study(tmp_path / "b", sigma=2, functions=2)
+    shutil.rmtree(b.path / "studies")
+    with pytest.raises(da.DredesError, match=r"settings in .* are missing"):
+        da.merge(b, a)
+    assert len(a.sql("FROM runs")) == 3
