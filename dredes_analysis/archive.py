@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from dredes_analysis.errors import DredesError, Failure, did_you_mean
-from dredes_analysis.named_queries import query_text, sources
+from dredes_analysis.named_queries import query_text, sources, variable_names
 from dredes_analysis.parallel import status
 from dredes_analysis.store import layout, views
-from dredes_analysis.store.batches import Batch, BatchGone
+from dredes_analysis.store.batches import Batch, despite_compaction
 from dredes_analysis.store.files import checksum
 from dredes_analysis.store.schema import TABLES
 from dredes_analysis.store.studies import Study, read_study
@@ -26,7 +26,6 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 VIEWS = (*TABLES, "features")
 TEXT_KEYS = ("study", "algorithm", "suite")
 SELECTABLE = (*TEXT_KEYS, "dimension", "function_id", "instance", "run")
-ATTEMPTS = 5
 
 SUMMARY = """
     SELECT study, any_value(suite) AS suite, dimension,
@@ -70,16 +69,16 @@ class Archive:
         A file of queries/ can stand where a table can: `FROM expected_running_time`.
         `parameters` fill `?` or `$name`; `variables` are what `getvariable('name')` returns.
         """
-        for _ in range(ATTEMPTS):
-            try:
-                batches = views.list_batches(self.path, self.selection)
-                with views.noticing_removal(batches):
-                    return _execute(batches, query, parameters, variables)
-            except BatchGone:
-                continue
-            except duckdb.Error as error:
-                raise Failure(f"the query failed: {error}") from None
-        raise Failure(f"files of {self.path} keep being compacted or removed; try again later")
+
+        def attempt() -> "pd.DataFrame":
+            batches = views.list_batches(self.path, self.selection)
+            with views.noticing_removal(batches):
+                return _execute(batches, query, parameters, variables)
+
+        try:
+            return despite_compaction(attempt)
+        except duckdb.Error as error:
+            raise Failure(f"the query failed: {error}") from None
 
     def query(self, name: str, /, **variables: Any) -> "pd.DataFrame":
         """Run a file of queries/, with the parameters that its opening comment lists.
@@ -103,7 +102,7 @@ class Archive:
     def batches(self) -> list[Batch]:
         """The stored batches that hold the selected runs, for work that streams."""
         self.require_runs()
-        return views.list_batches(self.path, self.selection)
+        return despite_compaction(lambda: views.list_batches(self.path, self.selection))
 
     def fingerprint(self) -> str:
         """A text that changes whenever the selected data does."""
@@ -134,7 +133,8 @@ class Archive:
         """The stored values that `values` mean. Every name must exist, and at least one number."""
         if key in layout.Cell._fields:
             cells = layout.cells(self.path / "runs", self.selection)
-            stored = sorted({getattr(cell, key) for cell in cells})
+            filled = (cell for cell in cells if layout.batch_names(self.path, "runs", cell))
+            stored = sorted({getattr(cell, key) for cell in filled})
         else:
             stored = self.sql(f"SELECT DISTINCT {key} FROM runs ORDER BY ALL")[key].tolist()
         if key in TEXT_KEYS and values:
@@ -165,16 +165,27 @@ def _execute(
     with views.connect() as connection:
         if not connection.extract_statements(query):
             raise DredesError("the query is empty")
+        names = sources(query, VIEWS)
+        known = variable_names([query, *(query_text(n) for n in names if n not in VIEWS)])
         for name, value in variables.items():
-            if not name.isidentifier():
-                raise DredesError(f"{name!r} cannot be the name of a variable")
-            connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+            if name.lower() not in known:  # it would silently leave the default in force
+                raise DredesError(f"the query has no variable {name!r}{did_you_mean(name, known)}")
+            connection.execute(f'SET VARIABLE "{name}" = ?', [_plain(value)])
         # Only what the query names gets a view, since a view's files must all be checked.
-        for name in sources(query, VIEWS):
+        for name in names:
             select = _definition(name, batches)
             connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
         with status("Querying"):
-            return connection.execute(query, parameters).df()
+            return connection.execute(query, _plain(parameters)).df()
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers, which is what a frame gives back, as Python's, which DuckDB takes."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _definition(name: str, batches: list[Batch]) -> str:

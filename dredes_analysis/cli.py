@@ -57,8 +57,8 @@ def info(archive: ArchiveFolder = DEFAULT) -> None:
     _print(summary, Format.table)
     print()
     algorithms = (
-        "SELECT study, algorithm, count(*) AS runs, median(precision) AS median_precision "
-        "FROM runs GROUP BY ALL ORDER BY ALL"
+        "SELECT study, dimension, algorithm, count(*) AS runs, "
+        "median(precision) AS median_precision FROM runs GROUP BY ALL ORDER BY ALL"
     )
     _print(opened.sql(algorithms), Format.table)
 
@@ -69,7 +69,7 @@ def sql(
     output: OutputFormat = Format.table,
     variables: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A query's parameter, as in top=5."),
+        typer.Option("--set", metavar="NAME=VALUE", help="As in top=5 or 'targets=[1, 1e-8]'."),
     ] = None,
     study: OnlyStudy = None,
     dimension: OnlyDimension = None,
@@ -216,13 +216,17 @@ def _open(archive: Path, study: list[str] | None, dimension: list[int] | None) -
 
 
 def _query_text(query: str) -> str:
-    from dredes_analysis.named_queries import query_text
+    from dredes_analysis.named_queries import query_names, query_text
 
+    name = query.removesuffix(".sql").removeprefix("queries/")
     if query.lower().endswith(".sql") and Path(query).is_file():
-        return Path(query).read_text(encoding="utf-8-sig")
-    if query.split() == [query] and query.removesuffix(".sql").replace("/", "_").isidentifier():
-        return query_text(query.removesuffix(".sql").removeprefix("queries/"))
-    return query
+        try:
+            return Path(query).read_text(encoding="utf-8-sig")
+        except UnicodeError:
+            raise DredesError(f"{query} is not UTF-8 text; save it as UTF-8") from None
+    if query.lower().endswith(".sql") and name not in query_names() and query.split() == [query]:
+        raise DredesError(f"there is no file {query}")
+    return query_text(name) if name.isidentifier() else query
 
 
 def _variable(assignment: str) -> tuple[str, Any]:

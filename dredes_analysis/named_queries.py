@@ -11,6 +11,7 @@ from dredes_analysis.errors import DredesError, did_you_mean
 _PACKAGE = Path(__file__).parent
 # A wheel carries the folder inside the package; a checkout has it beside the package.
 FOLDER = _PACKAGE / "queries" if (_PACKAGE / "queries").is_dir() else _PACKAGE.parent / "queries"
+BEFORE_A_TABLE = ("from", "join", ",", "describe", "summarize", "pivot", "unpivot")
 
 
 def query_names() -> list[str]:
@@ -31,7 +32,7 @@ def sources(query: str, tables: Sequence[str]) -> list[str]:
     def visit(text: str, within: frozenset[str]) -> None:
         words = _words(text)
         for before, word in zip(["", *words], words, strict=False):
-            if word in named - within and before in ("from", "join", "describe", "summarize"):
+            if word in named - within and before in BEFORE_A_TABLE:
                 visit(query_text(word), within | {word})
                 found[word] = None
             elif word in tables:
@@ -47,8 +48,13 @@ def sources(query: str, tables: Sequence[str]) -> list[str]:
     return list(found)
 
 
+def variable_names(queries: Sequence[str]) -> list[str]:
+    """What the queries read as `getvariable('name')` or `$name`, in lower case."""
+    return sorted(set(re.findall(r"(?:getvariable\s*\(\s*'|\$)(\w+)", " ".join(queries).lower())))
+
+
 def _words(query: str) -> list[str]:
     """The start of each token in lower case, without comments. Token offsets count bytes."""
-    word, encoded = re.compile(rb"[\"']?(\w*)"), query.encode()
+    word, encoded = re.compile(rb"[\"']?(,|\w*)"), query.encode()
     matches = (word.match(encoded, start) for start, _ in duckdb.tokenize(query))
     return [match[1].decode().lower() for match in matches if match]

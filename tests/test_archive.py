@@ -111,3 +111,27 @@ def test_a_newer_format_is_refused(run_study, tmp_path, files):
         with pytest.raises(da.DredesError, match=re.escape("format version 2, but this release")):
             action(tmp_path)
     assert files(tmp_path) == before
+
+
+def test_a_file_is_no_archive(run_study, tmp_path):
+    (tmp_path / "file").write_text("")
+    for action in (da.Archive, run_study):
+        with pytest.raises(da.DredesError, match="file is a file"):
+            action(tmp_path / "file" / "archive")
+
+
+def test_numpy_values_fill_parameters(quick_archive):
+    one, two = np.arange(1, 3)
+    query = "SELECT count(*) n FROM runs WHERE function_id = "
+    assert quick_archive.sql(query + "? AND run <= ?", [one, two]).n.item() == 8 * 2
+    assert quick_archive.sql(query + "$f", {"f": one}).n.item() == 80
+    assert quick_archive.sql(query + "getvariable('f')", f=one).n.item() == 80
+
+
+def test_a_misspelt_variable_is_refused(quick_archive):
+    with pytest.raises(da.DredesError, match="did you mean 'top'"):
+        quick_archive.query("dimension_frequency", tops=1)
+
+
+def test_a_named_query_can_follow_a_comma(quick_archive):
+    assert quick_archive.sql("SELECT count(*) n FROM range(2), targets_hit").n.item() == 2 * 640
