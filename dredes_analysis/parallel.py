@@ -1,10 +1,13 @@
 """Run tasks on this machine's cores or on a Dask cluster, with a progress bar."""
 
+import logging
 import os
+import pickle
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -140,9 +143,14 @@ def _on_cores(
             yield from results
     except TerminatedWorkerError:
         raise Failure(
-            "a worker process died, perhaps for lack of memory. Finished work is kept: "
+            "a worker process died, from a crash or for lack of memory. Finished work is kept: "
             "run the same command again, with fewer jobs if memory is short"
         ) from None
+    except pickle.PicklingError as error:
+        raise Failure(
+            "your function or object cannot be pickled for other processes; use one job "
+            "(--jobs 1, or `with da.workers(jobs=1)`), or build what it holds inside the function"
+        ) from error
 
 
 @contextmanager
@@ -162,8 +170,10 @@ def _ctrl_c_held_back() -> Iterator[None]:
 
 
 def _start_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """End silently at Ctrl-C, and do not outlive the parent, even if it is killed."""
+    # Programs that a user's objective starts would inherit an ignored or blocked signal.
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     def follow_parent() -> None:
         while os.getppid() == parent:
@@ -171,6 +181,7 @@ def _start_worker(parent: int) -> None:
         os._exit(1)
 
     if os.name == "posix":  # on Windows an orphan keeps its parent's number, and ends when idle
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
         threading.Thread(target=follow_parent, daemon=True).start()
 
 
@@ -179,6 +190,7 @@ def _on_cluster(
 ) -> Iterator[Result]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise Failure("a scheduler needs Dask: install dredes's `cluster` extra") from None
     try:
@@ -194,6 +206,13 @@ def _on_cluster(
                 yield futures.pop().result()
         except KilledWorker as error:
             raise Failure(f"a task kept killing Dask workers: {error}") from None
+        except CancelledError:
+            with silence_logging_cmgr(logging.CRITICAL):  # Dask would log a traceback of its own
+                client.close()
+            raise Failure(
+                f"the Dask scheduler at {address!r} was lost, or cancelled the work. Finished "
+                "work is kept: run the same command again"
+            ) from None
 
 
 def _call_on_cluster(call: Callable[[], Result]) -> Result:

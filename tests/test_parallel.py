@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -47,7 +48,7 @@ def cluster():
     try:
         with distributed.Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        yield address, processes[1:]
+        yield address, processes[1:], processes[0]
     finally:
         for process in processes:
             process.kill()
@@ -55,7 +56,7 @@ def cluster():
 
 
 def test_a_cluster_gives_the_same_runs_though_a_worker_dies(cluster, command, contents, tmp_path):
-    address, workers = cluster
+    address, workers, _ = cluster
 
     def kill_a_worker_at_work():
         while len(list(tmp_path.glob("dask/runs/**/*.parquet"))) < 2:
@@ -89,6 +90,14 @@ def test_a_cluster_gives_the_same_analyses(cluster, run_study, tmp_path):
     assert np.array_equal(results[0][2], results[1][2])
 
 
+def test_a_lost_scheduler_is_named(cluster):
+    """This ends the cluster, so it comes after the tests that use it."""
+    address, _, scheduler = cluster
+    with da.workers(scheduler=address), pytest.raises(da.DredesError, match=f"{address}.*lost"):
+        for _ in run_tasks(time.sleep, [0, 30], "waiting"):
+            scheduler.kill()
+
+
 def test_an_unreachable_scheduler_is_named(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr("dredes_analysis.parallel.CONNECT_SECONDS", 0.3)
@@ -97,3 +106,20 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
         pytest.raises(da.DredesError, match="cannot reach a Dask scheduler"),
     ):
         list(run_tasks(abs, [1], "nothing"))
+
+
+def test_what_cannot_be_pickled_is_explained():
+    lock = threading.Lock()
+    with da.workers(jobs=2), pytest.raises(da.DredesError, match="jobs=1"):
+        list(run_tasks(lambda _: lock.locked(), range(2), "locked"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="reads POSIX signal masks")
+def test_a_program_that_a_task_starts_hears_ctrl_c():
+    def interrupted(_):
+        with subprocess.Popen(["sleep", "20"]) as program:
+            program.send_signal(signal.SIGINT)
+        return program.returncode
+
+    with da.workers(jobs=2):
+        assert list(run_tasks(interrupted, range(2), "programs")) == [-signal.SIGINT] * 2
