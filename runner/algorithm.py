@@ -107,8 +107,18 @@ class Algorithm(Parameters):
             raise DredesError(f"give {self.label!r} a name, since it has parameters of its own")
         if self.reducer is not None and REDUCERS.keys() & self.modules:
             raise DredesError(f"{self.label!r} can have one reducer, its own or a built-in one")
+        spelled = {word.strip().lower() for word in self.name.split("+")}
+        if not self.model_fields_set & {"modules", "reducer"} and spelled <= {*MODULES[1:]}:
+            raise DredesError(
+                f"{self.name!r} is only a name and would run as 'standard'; give modules too"
+            )
         if not self.reduces and (switches := [m for m in self.modules if m in SWITCHES]):
             raise DredesError(
                 f"{switches[0]!r} in {self.label!r} needs a reducer, as in 'pca+{switches[0]}'"
+            )
+        given = self.model_fields_set & Parameters.model_fields.keys()
+        for key in sorted(given - self.settings().keys()):
+            raise DredesError(
+                f"{key} has no effect on {self.name!r}, whose modules are {'+'.join(self.modules)}"
             )
         return self

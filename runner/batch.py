@@ -1,5 +1,6 @@
 """Stepping a batch of runs together, from the first generation to Arrow tables."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from runner import journal, reducers
 from runner.journal import Journal
 from runner.planning import Job
 from runner.problems import Problem
+from runner.settings import describe_exception
 from runner.strategy.constants import constants
 from runner.strategy.mutation import ask
 from runner.strategy.normals import Normals
@@ -51,7 +53,7 @@ class RunningBatch:
             self.sign * np.array([self.objectives[i].f_opt for i in instances]),
             (self.generations, lam, d),
             vectors=study.vectors,
-            target=study.target,
+            target=self._target(),
             tolerance=study.tolerance,
         )
         self.cpu_seconds = np.zeros(len(instances))
@@ -89,6 +91,12 @@ class RunningBatch:
     @property
     def finished(self) -> list[int]:
         return np.flatnonzero(self.journal.pages.outcome != journal.FAILED).tolist()
+
+    def _target(self) -> float:
+        """A precision, or without a known optimum a value, which is negated as the values are."""
+        if (target := self.job.study.target) is None:
+            return math.nan
+        return self.sign * target if math.isnan(self.function.f_opt) else target
 
     def _live(self) -> np.ndarray:
         return np.flatnonzero(self.journal.pages.outcome == journal.RUNNING)
@@ -129,7 +137,7 @@ class RunningBatch:
         """An exception in a user's code ends one run, and the rest of the batch goes on."""
         try:
             yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             own = self.job.study.problems if culprit == "objective" else self.job.algorithm.reducer
             if not own:
                 raise
@@ -137,7 +145,7 @@ class RunningBatch:
             instance, number = self.job.runs[run]
             cell = self.job.cell
             self.failures.append(
-                f"the {culprit} raised {type(error).__name__}: {error} in generation {generation} "
+                f"the {culprit} raised {describe_exception(error)} in generation {generation} "
                 f"of run {number} of {cell.algorithm} on {self.function.name} (function "
                 f"{cell.function_id}, dimension {cell.dimension}, instance {instance})"
             )

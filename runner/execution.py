@@ -7,8 +7,8 @@ from dredes_analysis import parallel, store
 from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
 from dredes_analysis.store.layout import locate
-from dredes_analysis.store.studies import check_settings
-from runner.planning import Job, plan, require_disk_space
+from dredes_analysis.store.studies import check_settings, read_study
+from runner.planning import Job, in_batches, plan, require_disk_space
 from runner.study import Study, load_study
 
 
@@ -29,18 +29,22 @@ def run(
 def missing_jobs(study: Study, root: Path, shard: tuple[int, int]) -> list[Job]:
     """What is left to do. This changes nothing."""
     check_settings(root, study.name, study.settings())
-    return plan(study, root, shard, parallel.job_count())
+    return plan(study, root, shard)
 
 
 def execute(study: Study, root: Path, jobs: list[Job]) -> None:
     require_disk_space(jobs, root)
-    store.register_study(root, study.name, study.settings())
+    settings = study.settings()
+    # With nothing to do, the archive may be read-only, and our library versions made no run.
+    if jobs or settings.keys() - read_study(root, study.name).settings.keys():
+        store.register_study(root, study.name, settings)
     if not jobs:
         return
     from runner.batch import compile_kernels
 
     with parallel.status("Compiling (once for each installation)"):  # here, not in every worker
         compile_kernels()
+    jobs = in_batches(jobs, parallel.job_count())
     weights = [job.rows * job.cell.dimension for job in jobs]
     outcomes = parallel.run_tasks(partial(_run_job, root), jobs, study.name, weights=weights)
     if failures := [failure for outcome in outcomes for failure in outcome]:
@@ -57,5 +61,7 @@ def _run_job(root: Path, job: Job) -> list[str]:
     compile_kernels()
     batch = RunningBatch(job)
     batch.optimise()
+    # Meanwhile the study may have been removed, and started again with other settings.
+    check_settings(root, job.study.name, job.study.settings())
     store.write_runs(root, job.cell, *batch.tables(), batch.finished)
     return batch.failures

@@ -40,7 +40,7 @@ class Journal:
         shape: tuple[int, int, int],
         *,
         vectors: bool,
-        target: float | None,
+        target: float,
         tolerance: float,
     ) -> None:
         generations, self._lam, d = shape
@@ -54,7 +54,7 @@ class Journal:
             generations=np.zeros(runs, np.int64),
             outcome=np.full(runs, RUNNING),
             f_opt=f_opt,
-            target=math.nan if target is None else float(target),
+            target=float(target),
             tolerance=float(tolerance),
         )
 
@@ -137,7 +137,8 @@ def _record_all(
         _write_row(pages, of_run(state, run), run, values[i])
         best = pages.series[F_GENERATION, run]
         if pages.outcome[run] == RUNNING:
-            if pages.f_best[run] - pages.f_opt[run] <= pages.target:
+            f_opt = 0.0 if math.isnan(pages.f_opt[run]) else pages.f_opt[run]
+            if pages.f_best[run] - f_opt <= pages.target:
                 pages.outcome[run] = TARGET
             elif g > 0 and abs(best[g] - best[g - 1]) < pages.tolerance:
                 pages.outcome[run] = STAGNATION

@@ -14,6 +14,7 @@ from runner.settings import Code, Real, Settings, load_code
 
 IOH_SUITES = ("bbob", "sbox", "cec2013", "cec2022", "star_real")
 OWN_SUITE = "custom"
+CEC2022_HYBRIDS = {1006, 1007, 1008}  # in 2-D, ioh returns the optimal value for every point
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Problem(Settings):
             answers = function(points) if self.batch else [function(point) for point in points]
             values = np.asarray(answers)
             if values.size != len(points) or values.dtype.kind not in "fiub":
-                raise ValueError(f"expected one number for each point, not {answers!r:.100}")
+                raise DredesError(f"expected one number for each point, not {answers!r:.100}")
             return values.ravel()
 
         f_opt = math.nan if self.f_opt is None else self.f_opt
@@ -78,7 +79,11 @@ def check_dimensions(suite: str, functions: Sequence[int], dimensions: Sequence[
             raise DredesError(f"the functions of {suite} need a dimension of at least 2")
     elif suite == "cec2022" and not set(dimensions) <= {2, 10, 20}:
         raise DredesError("the functions of cec2022 exist in dimensions 2, 10 and 20 only")
-    else:
+    elif suite == "cec2022" and 2 in dimensions and CEC2022_HYBRIDS & set(functions):
+        raise DredesError(
+            "the functions 1006 to 1008 of cec2022 exist in dimensions 10 and 20 only"
+        )
+    elif suite != "star_real":  # which has every dimension
         for function in functions:
             for dimension in dimensions:
                 ioh_objective(suite, function, 1, dimension)

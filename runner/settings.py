@@ -1,14 +1,17 @@
 """What studies, algorithms and problems share: forgiving input, and errors that name the cause."""
 
+import os
 import re
 import runpy
+import sys
+import traceback
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from dredes_analysis.errors import DredesError, did_you_mean
 
@@ -83,7 +86,8 @@ Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
 Real = Annotated[float, BeforeValidator(_not_a_flag)]
 Numbers = Annotated[tuple[int, ...], BeforeValidator(_numbers)]
 AnyCase = BeforeValidator(_lower)
-Code = Callable[..., Any] | str
+# A worker's working folder need not be ours.
+Code = Callable[..., Any] | Annotated[str, AfterValidator(os.path.abspath)]
 
 
 def load_code(code: Code) -> Callable[..., Any]:
@@ -101,7 +105,18 @@ def load_code(code: Code) -> Callable[..., Any]:
 
 @cache
 def _functions_in(file: str, _modified: int) -> dict[str, Callable[..., Any]]:
+    if (folder := str(Path(file).parent)) not in sys.path:
+        sys.path.insert(0, folder)  # as for a script, so that it can import its neighbours
     try:
         return {name: value for name, value in runpy.run_path(file).items() if callable(value)}
-    except Exception as error:
-        raise DredesError(f"loading {file} raised {type(error).__name__}: {error}") from error
+    except (Exception, SystemExit) as error:
+        raise DredesError(f"loading {file} raised {describe_exception(error)}") from error
+
+
+def describe_exception(error: BaseException) -> str:
+    """An exception from a user's code with the line that raised it, in place of a traceback."""
+    text = f"{type(error).__name__}: {error}"
+    if isinstance(error, DredesError | SyntaxError):
+        return text
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{text} ({frame.filename}, line {frame.lineno})"

@@ -57,7 +57,7 @@ class Study(Parameters):
     generations: Count | None = None
     budget_per_dim: Count | None = None
     tolerance: Annotated[Real, Field(ge=0)] = 0.0
-    target: Annotated[Real, Field(ge=0)] | None = None
+    target: Real | None = None
     mean: Real = 0.0
     sigma: Annotated[Real, Field(gt=1e-16, lt=1e6)] = 2.0
     seed: Annotated[Count, Field(ge=0)] = 1
@@ -114,6 +114,14 @@ class Study(Parameters):
     def _cell_count(self) -> int:
         return len(self.algorithms) * len(self.function_ids) * len(self.dimensions)
 
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _start_inside_the_box(cls, given: Any) -> Any:
+        """The functions of star_real are -inf outside the unit cube."""
+        if isinstance(given, dict) and str(given.get("suite")).strip().lower() == "star_real":
+            return {"mean": 0.5, "sigma": 0.2} | given
+        return given
+
     @pydantic.model_validator(mode="after")
     def _check(self) -> Self:
         encode(self.name)
@@ -122,6 +130,11 @@ class Study(Parameters):
             raise DredesError(f"the algorithm {max(labels, key=labels.count)!r} is listed twice")
         if self.problems and "suite" in self.model_fields_set:
             raise DredesError("a study has either a suite or problems of its own")
+        optima = [p.f_opt is not None for p in self.problems] or [self.suite != "star_real"]
+        if (self.target or 0) < 0 and any(optima):
+            raise DredesError(
+                "target is a precision where f_opt is known, so it cannot be negative"
+            )
         available = self._available_functions()
         for function in sorted(set(self.function_ids) - set(available)):
             raise DredesError(
@@ -202,9 +215,11 @@ def _overridden(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str
     if isinstance(chosen := overrides.get("algorithms"), str):
         entries = settings.get("algorithms")
         named = {
-            entry.get("name"): entry
+            str(entry.get("name")): entry
             for entry in (entries if isinstance(entries, list) else [])
             if isinstance(entry, dict)
         }
-        overrides["algorithms"] = [named.get(text.strip(), text) for text in chosen.split(",")]
+        names = [re.escape(name) for name in sorted(named, key=len, reverse=True)]
+        texts = re.findall(rf"\s*({'|'.join([*names, '[^,]+?'])})\s*(?:,|$)", chosen)
+        overrides["algorithms"] = [named.get(text, text) for text in texts]  # names may hold commas
     return settings | overrides

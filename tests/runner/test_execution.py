@@ -1,3 +1,5 @@
+import sys
+
 import ioh
 import numpy as np
 import pytest
@@ -51,7 +53,8 @@ def test_rows_do_not_depend_on_growing_or_shards(run_study, tmp_path, contents, 
 @pytest.mark.parametrize("shards", [1, 2, 7, 50, 500])
 def test_shards_divide_a_study_exactly(tmp_path, shards):
     study = runner.Study(name="s", functions="1-3", instances="1-2", runs=40, generations=9000)
-    plans = [planning.plan(study, tmp_path, (i, shards), 1 + i % 5) for i in range(shards)]
+    plans = [planning.plan(study, tmp_path, (i, shards)) for i in range(shards)]
+    plans = [planning.in_batches(jobs, 1 + i % 5) for i, jobs in enumerate(plans) if jobs]
     runs = [(job.cell, *run) for jobs in plans for job in jobs for run in job.runs.tolist()]
     assert len(runs) == len(set(runs)) == study.run_count
     assert sum(map(bool, plans)) == min(shards, study.run_count)
@@ -159,3 +162,23 @@ def test_a_run_that_saw_only_nan_counts_as_a_failure(run_study, tmp_path):
     )
     table = da.expected_running_time(archive, targets=[1])
     assert table[["runs", "successes", "ert"]].to_numpy().tolist() == [[3, 0, np.inf]]
+
+
+def test_an_objective_that_exits_fails_its_run_and_is_located(run_study, tmp_path):
+    with pytest.raises(da.DredesError, match=r"SystemExit: 0 \(.*test_execution\.py, line \d+\)"):
+        run_study(tmp_path, problems=[runner.Problem(name="p", objective=lambda _: sys.exit(0))])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_without_an_optimum_the_target_is_a_value(run_study, tmp_path, sign):
+    bowl = runner.Problem(name="p", objective=lambda x: sign * (x @ x - 3), maximize=sign < 0)
+    archive = run_study(tmp_path, problems=[bowl], target=sign * -2.99, generations=200)
+    assert set(archive.sql("FROM runs").stop_reason) == {"target"}
+    for _, best in archive.sql("FROM iterations").groupby("run").f_best:
+        assert np.flatnonzero(sign * best <= -2.99).tolist() == [len(best) - 1]
+
+
+def test_star_discrepancy_starts_where_it_is_defined(tmp_path):
+    study = runner.Study(name="s", suite="star_real", functions=30, dimensions=10, generations=20)
+    with da.workers(jobs=1):
+        assert runner.run(study, tmp_path).sql("FROM runs").f_best.between(0, 1).all()

@@ -5,7 +5,8 @@ import dredes_analysis as da
 
 def test_a_study_file_with_own_code_and_overrides(command, tmp_path):
     (tmp_path / "study").mkdir()
-    (tmp_path / "study" / "mine.py").write_text("def bowl(x):\n    return x @ x + 1\n")
+    (tmp_path / "study" / "mine.py").write_text("from beside import bowl\n")
+    (tmp_path / "study" / "beside.py").write_text("def bowl(x):\n    return x @ x + 1\n")
     (tmp_path / "study" / "own.toml").write_text(
         '[[problems]]\nname = "bowl"\nobjective = "mine.py:bowl"\nf_opt = 1\n'
     )

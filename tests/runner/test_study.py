@@ -40,6 +40,10 @@ def test_modules_come_in_any_order_and_case():
         ({"sigma": float("nan")}, "sigma"),
         ({"suite": "cec22"}, "did you mean 'cec2022'"),
         ({"suite": "cec2022", "dimensions": 5}, "2, 10 and 20"),
+        ({"suite": "cec2022", "dimensions": 2}, "1006 to 1008"),
+        ({"algorithms": [{"name": "rf+guide"}]}, "would run as 'standard'"),
+        ({"algorithms": [{"name": "a", "modules": "pca", "trees": 5}]}, "trees has no effect"),
+        ({"target": -1}, "cannot be negative"),
         ({"name": " "}, "cannot be stored"),
         ({"generation": 5}, "did you mean 'generations'"),
     ],
@@ -88,11 +92,11 @@ def test_an_overriding_length_replaces_the_file_s():
 
 def test_parameters_are_inherited_from_the_study(tmp_path):
     (tmp_path / "s.toml").write_text(
-        'interval = 7\nalgorithms = ["pca", {name = "slow", modules = "pca", interval = 50}]'
+        'interval = 7\nalgorithms = ["pca", {name = "pca, slow", modules = "pca", interval = 50}]'
     )
     assert [a.interval for a in load_study(tmp_path / "s.toml").resolved_algorithms()] == [7, 50]
-    chosen = load_study(tmp_path / "s.toml", algorithms="slow").resolved_algorithms()
-    assert [(a.label, a.interval) for a in chosen] == [("slow", 50)]
+    chosen = load_study(tmp_path / "s.toml", algorithms="pca, slow ,pca").resolved_algorithms()
+    assert [(a.label, a.interval) for a in chosen] == [("pca, slow", 50), ("pca", 7)]
 
 
 def test_number_lists_equal_the_set_that_they_spell():
