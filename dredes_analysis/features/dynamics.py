@@ -102,10 +102,10 @@ def _step_size_rule(series: Arrays, c: Defaults) -> Features:
     """How the steps of log σ compare with those of cumulative step-size adaptation (44)."""
     updated = is_update(series)
     steps = np.where(updated, np.diff(np.log(series["sigma"])), 0.0)
-    rule = np.where(updated, c.c_sigma / c.d_sigma * (series["ps_norm"][:, 1:] / c.chi - 1), 0.0)
+    # The rule's slope is left out: it differs between libraries as much as between variants.
+    rule = np.where(updated, series["ps_norm"][:, 1:] / c.chi - 1, 0.0)
     centred = _standardised(steps)
     return {
-        "sigma__rule_error": np.log10(np.median(np.abs(steps - rule), axis=1).clip(1e-4)),
         # Where the rule holds exactly, further digits are rounding.
         "sigma__rule_correlation": _cosine(centred, _standardised(rule)).round(3),
         "sigma__step_sd": steps.std(axis=1),

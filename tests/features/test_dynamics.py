@@ -67,8 +67,6 @@ def test_the_step_size_rule_is_recognised_across_a_reset(run_study, tmp_path):
     start = dict.fromkeys(SERIES, 0.0) | {"sigma": 0.5, "v_norm": 5**0.5, "v_mean": 1.0}
     twice = {name: np.c_[x, np.full(6, start[name]), x] for name, x in rows.items()}
     for features in (dynamics(rows, 5), dynamics(twice, 5)):
-        equal, msr, standard = features["sigma__rule_error"].reshape(3, 2)
-        assert (standard == -4).all() and (equal > -3).all() and (msr > -2).all()
         assert (features["sigma__rule_correlation"] > 0.99).tolist() == [1, 1, 0, 0, 1, 1]
 
 
