@@ -23,7 +23,7 @@ def pycma(es: Any) -> State:
     scales, covariance = es.sigma_vec.scaling, getattr(es.sm, "C", None)
     if covariance is None:
         covariance = es.sm.variances * scales**2 if hasattr(es.sm, "variances") else None
-    elif isinstance(scales, np.ndarray) or scales != 1:
+    elif getattr(scales, "ndim", 0) or float(scales) != 1:  # usually a lone 1
         covariance = covariance * np.multiply.outer(scales, scales)
     return State(es.sigma, covariance, getattr(es.adapt_sigma, "ps", None), es.pc)
 
@@ -63,8 +63,13 @@ def state_of(optimizer: Any) -> State:
     )
 
 
-def shapes(state: State) -> list[tuple[int, ...] | None]:
-    return [None if part is None else part.shape for part in state[1:]]
+def shapes(state: State) -> tuple[object, ...]:
+    """What states must share to be stacked."""
+    return (
+        getattr(state.covariance, "shape", None),
+        getattr(state.ps, "shape", None),
+        state.pc is None,
+    )
 
 
 def series_of(states: list[State]) -> dict[str, np.ndarray]:

@@ -42,7 +42,7 @@ class Series:
     def _summarise(self) -> None:
         count = len(self._rows)
         block = _series_of_states(self._states)
-        for name in set(self._columns).union(*self._rows):
+        for name in (self._columns.keys() - block.keys()).union(*self._rows):
             fallback = block[name].tolist() if name in block else [math.nan] * count
             pairs = zip(self._rows, fallback, strict=True)
             block[name] = np.array([row.get(name, other) for row, other in pairs], float)

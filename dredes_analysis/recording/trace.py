@@ -17,6 +17,7 @@ from dredes_analysis.recording.adapters import state_of
 from dredes_analysis.recording.series import Series
 
 STANDARD_SERIES = ("sigma", "v_norm", "v_mean", "ps_norm", "ps_mean", "pc_norm", "pc_mean")
+_FLOATS = {float, np.float64}
 
 
 class Trace:
@@ -116,6 +117,8 @@ class Trace:
         for evaluation, number in enumerate(numbers, self.evaluations + 1):
             if sign * number < best:  # never true of NaN, which so ranks last
                 best = sign * number
+            elif evaluation > 1:
+                continue
             if best < self._best or evaluation == 1:
                 self._best = best
                 self._improved_at.append(evaluation)
@@ -138,8 +141,8 @@ def _numbers(values: Any) -> list[float]:
     # The usual cases are quicker without NumPy.
     if isinstance(values, float):
         return [float(values)]
-    if isinstance(values, list) and set(map(type, values)) <= {float, np.float64}:
-        return list(map(float, values))
+    if isinstance(values, list) and set(map(type, values)) <= _FLOATS:
+        return array("d", values).tolist()
     with suppress(TypeError, ValueError):
         numbers = np.asarray(values, float)
         if values is not None and numbers.squeeze().ndim <= 1:
