@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     # Numba's cache notices changes to the function's own file, but not to the files that it calls
     # into. The cache is filed under this name, so an upgrade can never run stale code.
     function.__qualname__ += f"-{_source_version(Path(inspect.getfile(function)).parent)}"
-    return numba.njit(function, cache=True, nogil=True, **_OPTIONS | options)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS | options)
+    with suppress(RuntimeError):  # no folder is writable, as in some containers: compile each time
+        compiled.enable_caching()
+    return compiled
 
 
 # For code that works only in arrays that its caller allocates. On tiny arrays, counting references

@@ -12,20 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dredes_analysis.cma_defaults import Defaults
+
 # The signals are near standard normal. This stops one wild generation from ruling a statistic.
 LIMIT = 5.0
-
-
-class Defaults(NamedTuple):
-    d: int
-    lam: int
-    mu_eff: float
-    c_sigma: float
-    d_sigma: float
-    c_c: float
-    c_1: float
-    c_mu: float
-    chi: float
 
 
 class Signals(NamedTuple):
@@ -38,24 +28,6 @@ class Signals(NamedTuple):
     pc_growth: np.ndarray  # of ‖p_c‖, likewise
     shift: np.ndarray  # of the mean, along the diagonal, in the units of p_σ
     pc_shift: np.ndarray  # the same in the units of p_c
-
-
-def defaults(d: int) -> Defaults:
-    lam = 4 + int(3 * math.log(d))  # (48)
-    weights = math.log((lam + 1) / 2) - np.log(np.arange(1, lam // 2 + 1))  # (49)
-    mu_eff = float(weights.sum() ** 2 / (weights**2).sum())
-    c_sigma = (mu_eff + 2) / (d + mu_eff + 5)  # (55)
-    return Defaults(
-        d=d,
-        lam=lam,
-        mu_eff=mu_eff,
-        c_sigma=c_sigma,
-        d_sigma=1 + 2 * max(0.0, math.sqrt((mu_eff - 1) / (d + 1)) - 1) + c_sigma,  # (55)
-        c_c=(4 + mu_eff / d) / (d + 4 + 2 * mu_eff / d),  # (56)
-        c_1=2 / ((d + 1.3) ** 2 + mu_eff),  # (57)
-        c_mu=2 * (mu_eff - 2 + 1 / mu_eff) / ((d + 2) ** 2 + mu_eff),  # (58)
-        chi=math.sqrt(d) * (1 - 1 / (4 * d) + 1 / (21 * d**2)),
-    )
 
 
 def signals(series: Mapping[str, np.ndarray], c: Defaults) -> Signals:

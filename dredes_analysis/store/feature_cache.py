@@ -84,8 +84,12 @@ class _File(NamedTuple):
 @cache
 def _code_version(dynamics: bool) -> str:
     """Changes with the source of the calculators, and with the library that defines the rest."""
-    folder = Path(__file__).parents[1] / "features"
-    sources = sorted(folder.glob("dynamics*.py" if dynamics else "calculators/*.py"))
+    patterns = (
+        ["features/dynamics*.py", "cma_defaults.py"] if dynamics else ["features/calculators/*.py"]
+    )
+    sources = [
+        path for pattern in patterns for path in sorted(Path(__file__).parents[1].glob(pattern))
+    ]
     library = "" if dynamics else importlib.metadata.version("tsfresh")
     parts = [str(FORMAT), library, *(path.read_text(encoding="utf-8") for path in sources)]
     return checksum("".join(parts).encode())[:12]
