@@ -154,6 +154,6 @@ class RunningBatch:
 @cache
 def compile_kernels() -> None:
     """Compile or load the kernels, which no run's CPU time should include."""
-    study = Study(name="warm-up", problems=[Problem(name="sum", objective=np.sum)], generations=1)
+    study = Study(name="warm-up", problems=(Problem(name="sum", objective=np.sum),), generations=1)
     cell = Cell(study.name, "standard", 2, 1)
     RunningBatch(Job(study, study.algorithms[0], cell, np.array([[1, 1]]))).optimise()

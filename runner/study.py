@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 from dredes_analysis.errors import DredesError, did_you_mean
 from dredes_analysis.store.layout import encode
 from runner import problems
-from runner.algorithm import Algorithm, Parameters
+from runner.algorithm import Algorithm, Parameters, parse_modules
 from runner.problems import Objective, Problem
 from runner.settings import AnyCase, Count, Numbers, Real, tidy_keys
 
@@ -32,7 +32,7 @@ def _algorithms(given: Any) -> list[Algorithm]:
     for item in given if isinstance(given, list | tuple) else [given]:
         if isinstance(item, str):
             texts = [text for text in re.split(r"[,;]", item) if text.strip()]
-            algorithms += [Algorithm(modules=text) for text in texts]
+            algorithms += [Algorithm(modules=parse_modules(text)) for text in texts]
         else:
             algorithms.append(Algorithm(**item) if isinstance(item, dict) else item)
     return algorithms
@@ -95,7 +95,7 @@ class Study(Parameters):
     def settings(self) -> dict[str, Any]:
         """All that a run's numbers depend on besides its identity. These must never change."""
         keys = (*LENGTHS, "tolerance", "target", "mean", "sigma", "seed", "vectors")
-        settings = {"source": "runner", "suite": self.suite_name}
+        settings: dict[str, Any] = {"source": "runner", "suite": self.suite_name}
         settings |= {key: getattr(self, key) for key in keys}
         if self.budget_per_dim is None:
             settings["generations"] = self.length(self.algorithms[0], 1)[0]
@@ -185,7 +185,13 @@ def load_study(study: str | Path, **overrides: Any) -> Study:
         )
     _within(path.stat().st_size, LARGEST_FILE, f"size of {path} in bytes")
     try:
-        settings = tidy_keys(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        settings = tidy_keys(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        where = re.search(r"at line (\d+)", str(error))
+        # Escaped, since curly quotes and no-break spaces look like the right characters.
+        line = f": {text.split(chr(10))[int(where[1]) - 1]!a:.200}" if where else ""
+        raise DredesError(f"{path} is not valid TOML: {error}{line}") from None
     except (ValueError, RecursionError) as error:
         raise DredesError(f"{path} is not valid TOML in UTF-8: {error}") from None
     if not settings:

@@ -10,6 +10,7 @@ import pytest
 
 import dredes_analysis as da
 import runner
+from dredes_analysis import store
 
 VERSION_1 = Path(__file__).parent / "data" / "archive-v1"
 
@@ -118,6 +119,11 @@ def test_a_file_is_no_archive(run_study, tmp_path):
     for action in (da.Archive, run_study):
         with pytest.raises(da.DredesError, match="file is a file"):
             action(tmp_path / "file" / "archive")
+
+
+def test_a_name_must_be_text(tmp_path):
+    with pytest.raises(da.DredesError, match="write '5'"):
+        store.register_study(tmp_path, 5, {"suite": "custom"})
 
 
 def test_numpy_values_fill_parameters(quick_archive):

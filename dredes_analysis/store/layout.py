@@ -42,6 +42,8 @@ class Cell(NamedTuple):
 @lru_cache(maxsize=4096)
 def encode(name: str) -> str:
     """A name as it stands in a path, percent-encoded as every Hive reader expects."""
+    if not isinstance(name, str):
+        raise DredesError(f"a name is text, so write {str(name)!r} in place of {name!r}")
     encoded = quote(name, safe="+")
     if encoded.upper() in ("NULL", "__HIVE_DEFAULT_PARTITION__"):  # readers take these for NULL
         encoded = f"%{ord(name[0]):X}{encoded[1:]}"

@@ -10,7 +10,7 @@ from pathlib import Path
 from dredes_analysis.errors import DredesError, did_you_mean
 from dredes_analysis.parallel import run_tasks
 from dredes_analysis.store import feature_cache, layout, studies
-from dredes_analysis.store.batches import Batch, batches_in, conflict
+from dredes_analysis.store.batches import Batch, batches_in, conflict, despite_compaction
 from dredes_analysis.store.files import locked, write_atomically, write_in_order
 from dredes_analysis.store.layout import Cell
 from dredes_analysis.store.schema import TABLES
@@ -79,14 +79,15 @@ def compact(archive: str | Path = "archive") -> tuple[int, int]:
     """
     root = layout.locate(archive)
     layout.check_format(root)
-    before = list_batches(root, {})
+    listing = partial(list_batches, root, {})
+    before = despite_compaction(listing)
 
     def compact_locked(cell: Cell) -> None:
         with writing(root, cell):
             compact_cell(root, cell)
 
     list(run_tasks(compact_locked, sorted({b.cell for b in before}), "Compacting", threads=True))
-    after = list_batches(root, {})
+    after = despite_compaction(listing)
     for path, reason in feature_cache.problems(root, after):
         if not reason.startswith("stray"):  # that may be a user's, or a live writer's
             path.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """Checking everything in an archive, and setting aside what is bad."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -123,7 +124,7 @@ def _study_faults(root: Path, name: str) -> Iterator[Fault]:
 
 
 def _cell_faults(root: Path, cell: Cell) -> Iterator[Fault]:
-    stored = []
+    stored: list[tuple[str, str]] = []
     for batch in batches_in(root, cell):
         try:
             for table in TABLES:
@@ -165,7 +166,9 @@ def _is_from_runner(batch: Batch) -> bool:
 
 
 def _strays(root: Path) -> set[Path]:
-    files = {path for table in TABLES for path in (root / table).rglob("*") if path.is_file()}
+    # Unlike rglob, os.walk passes over a folder that is removed meanwhile.
+    folders = (found for table in TABLES for found in os.walk(root / table))
+    files = {Path(folder, name) for folder, _, names in folders for name in names}
     batches = [batch for cell in layout.cells(root / "runs") for batch in batches_in(root, cell)]
     return files - {batch.path(table) for batch in batches for table in TABLES}
 

@@ -72,7 +72,12 @@ def test_a_study_file_reads_alike_however_it_is_typed(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("data", "message"),
-    [(b"runs = 3\nfunctions = 1-5", "line 2"), (b"", "empty"), (b"\xff\xfer\x00", "UTF-8")],
+    [
+        (b"runs = 3\nfunctions = 1-5", "line 2.*functions = 1-5"),
+        (b"runs =\xc2\xa03", r"=\\xa03"),
+        (b"", "empty"),
+        (b"\xff\xfer\x00", "UTF-8"),
+    ],
 )
 def test_a_malformed_file_is_named(tmp_path, data, message):
     (tmp_path / "bad.toml").write_bytes(data)

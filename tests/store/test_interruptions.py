@@ -57,10 +57,12 @@ def test_a_kill_at_any_step_is_mended_by_the_same_command(
         "compact": (da.compact, {2}),
         "remove": (lambda path: da.remove_study("test", path), {0, 2}),
     }[work]
-    for killed in moments_of(action, root, monkeypatch):
+    moments = moments_of(action, root, monkeypatch)
+    undisturbed = contents(root)
+    for killed in moments:
         assert whole_runs(killed) in allowed
         action(killed)
-        assert contents(killed) == contents(root)
+        assert contents(killed) == undisturbed
         assert not da.verify(killed).faults
 
 

@@ -26,7 +26,7 @@ def machines(run_study, contents, tmp_path):
 def plain_count(root):
     return duckdb.execute(
         "SELECT count(*) FROM read_parquet(?)", [f"{root}/iterations/**"]
-    ).fetchone()[0]
+    ).fetchall()[0][0]
 
 
 def test_copied_folders_give_each_run_once(machines, contents):
