@@ -8,6 +8,9 @@ import pandas as pd
 from dredes_analysis.errors import DredesError, did_you_mean
 from dredes_analysis.store import IDENTITY
 
+# Trees work in float32, so models clip features to its range.
+LARGEST = float(np.finfo(np.float32).max)
+
 
 def check_features(features: pd.DataFrame, separated: Collection[str | None] = ()) -> None:
     """Refuse what is no feature frame, or mixes studies or dimensions that are not `separated`."""

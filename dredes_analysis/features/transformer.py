@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
+from dredes_analysis.feature_frames import LARGEST
 from dredes_analysis.features.extraction import RunsLeftOut, extract_features
 from dredes_analysis.features.sets import Features, SeriesNames
 
 # scikit-learn's trees compute in float32 and refuse anything larger.
-LARGEST = float(np.finfo(np.float32).max)
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):

@@ -15,7 +15,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from dredes_analysis.errors import DredesError
-from dredes_analysis.importers.casting import to_floats
+from dredes_analysis.importers.casting import to_counts, to_floats
 from dredes_analysis.importers.columns import KEYS, column_names, holds_runs
 from dredes_analysis.importers.files import File
 
@@ -26,6 +26,8 @@ MOST_PARQUET_CELLS = 200_000_000
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "null", "none", "-"])
 _NUMBER = r"(?i)^[-+]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf|infinity|nan)$"
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+_DOTTED_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
+_POINT_DECIMAL = r"(?i)^[-+−]?\d*\.\d+(e[-+]?\d+)?$"
 _COMMA_DECIMAL = r"(?i)^[-+−]?\d*,\d+(e[-+]?\d+)?$"
 
 
@@ -68,12 +70,29 @@ class Cells:
             column = pc.replace_substring(column, ",", ".")
         return to_floats(column, fault)
 
+    def counts(self, name: str) -> np.ndarray:
+        """A column of whole numbers. 1.000 may be a thousand, unless the file shows otherwise."""
+        values, column = self.numbers(name), self.columns[name]
+        if pa.types.is_string(column.type):
+            row = pc.index(pc.match_substring_regex(column, _DOTTED_THOUSANDS), True).as_py()
+            if row >= 0 and not self._has_decimal_points:
+                problem = f"{column[row].as_py()!r} may mean thousands or have three decimals"
+                raise self.fault(row, f"in the column {name}, {problem}; write plain digits")
+        return to_counts(values, name, self.fault)
+
     def flags(self, name: str) -> np.ndarray:
         """A column of true and false, as ones and zeros."""
         texts = pc.utf8_lower(self.columns[name].cast(pa.string()))
         for number, words in (("1", "true|yes|t"), ("0", "false|no|f")):
             texts = pc.replace_substring_regex(texts, f"^({words})$", number)
         return to_floats(texts, lambda row, _: self.fault(row, f"{name} must be true or false"))
+
+    @cached_property
+    def _has_decimal_points(self) -> bool:
+        texts = [column for column in self.columns.values() if pa.types.is_string(column.type)]
+        dotted = (text.filter(pc.match_substring_regex(text, _POINT_DECIMAL)) for text in texts)
+        clear = (pc.invert(pc.match_substring_regex(text, _DOTTED_THOUSANDS)) for text in dotted)
+        return any(pc.any(found).as_py() for found in clear)
 
     @cached_property
     def _has_decimal_commas(self) -> bool:

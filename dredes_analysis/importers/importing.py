@@ -18,6 +18,7 @@ from dredes_analysis.importers.labels import (
     recognise,
     whole_number,
 )
+from dredes_analysis.importers.overlaps import refuse_grown_runs
 from dredes_analysis.importers.placing import choose_studies, held_runs, new_runs
 from dredes_analysis.importers.pycma import read_pycma
 from dredes_analysis.importers.reading import Reading
@@ -94,6 +95,10 @@ def import_runs(
     for run in runs:
         new[studies[run.labels.suite]].append(run)
     filings = {key: file_under(root, key, (run.labels for run in new[key])) for key in new}
+    in_source = {run.fingerprint for run in found}
+    for key, filing in filings.items():
+        for cell, cell_runs in filing.sort(new[key]).items():
+            refuse_grown_runs(root, cell, cell_runs, in_source)
 
     imported = []
     for key, filing in filings.items():

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dredes_analysis.importers.casting import to_counts
 from dredes_analysis.importers.cells import Cells, csv_cells, parquet_cells
 from dredes_analysis.importers.columns import CLOCKS, KEYS, NEEDS, RESERVED, VALUES
 from dredes_analysis.importers.files import File
@@ -72,7 +71,7 @@ def _numbers(reading: Reading, cells: Cells) -> Columns:
         if name in _FLAGS:
             numbers[name] = np.nan_to_num(cells.flags(name))
         elif name in _COUNTS:
-            numbers[name] = to_counts(cells.numbers(name), name, cells.fault)
+            numbers[name] = cells.counts(name)
         elif name in KEYS:
             continue
         elif name in COLUMNS["iterations"] or name == "f_opt":

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 
 from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.feature_frames import identity
+from dredes_analysis.feature_frames import LARGEST, identity
 
-# Trees work in float32.
-LARGEST = float(np.finfo(np.float32).max)
 SCALINGS = ("function", "all")
 
 

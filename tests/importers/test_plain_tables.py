@@ -174,3 +174,22 @@ def test_partitioned_parquet_keeps_the_labels_in_its_folders(tmp_path, imported)
 def test_an_export_of_two_studies_is_not_pooled(write, imported):
     with pytest.raises(da.DredesError, match="'a' has runs from the studies 'one' and 'two'"):
         imported(write({"t.csv": "study,algorithm,gen,f\none,a,1,3\ntwo,a,1,4\n"}))
+
+
+def test_a_run_imported_while_it_went_on_never_counts_twice(
+    write, imported, contents, archive_path
+):
+    imported(write({"t.csv": CLEAN}))
+    before = contents(archive_path)
+    with pytest.raises(da.DredesError, match=r"r2 and a run .* unfinished copy"):
+        imported(write({"t.csv": CLEAN + "=1+1,2,2,20,3.5,0.5\n"}))
+    assert contents(archive_path) == before
+    alike = CLEAN + "=1+1,3,1,10,4.5,0.5\n=1+1,3,2,20,3.5,0.5\n"
+    assert imported(write({"t.csv": alike})).sql("FROM runs").f_best.sum() == -1.5 + 4.5 + 3.5
+
+
+def test_a_point_in_a_count_is_refused_unless_it_is_clearly_decimal(write, imported):
+    with pytest.raises(da.DredesError, match=r"line 2.*'1\.000' may mean thousands"):
+        imported(write({"t.csv": "evaluations;f_best\n1.000;17\n2.000;12\n"}))
+    archive = imported(write({"t.csv": "evaluations,f_best\n10.000,0.750\n20.000,0.500\n"}))
+    assert archive.sql("FROM progress").evaluations.tolist() == [10, 20]
