@@ -2,10 +2,8 @@
 
 import cma
 import cmaes
-import modcma
 import numpy as np
 import pytest
-from modcma import c_maes
 
 import dredes_analysis as da
 
@@ -39,6 +37,7 @@ def with_cmaes(run, kind=cmaes.CMA):
 
 
 def with_modcma_in_python(run):
+    modcma = pytest.importorskip("modcma")
     es = modcma.ModularCMAES(run.watch(ellipsoid), D, x0=np.ones(D))
     while True:
         es.step()
@@ -48,6 +47,7 @@ def with_modcma_in_python(run):
 
 
 def with_modcma_in_cpp(run):
+    c_maes = pytest.importorskip("modcma.c_maes")
     es, objective = c_maes.ModularCMAES(c_maes.Settings(D, x0=np.ones(D))), run.watch(ellipsoid)
     while True:
         es.step(objective)
