@@ -11,20 +11,15 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import TYPE_CHECKING, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from dredes_analysis.errors import DredesError, Failure
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.progress import Progress
+from dredes_analysis.progress import progress_bar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-QUIET_SECONDS = 1.0
-LOG_INTERVAL_SECONDS = 15.0
 CONNECT_SECONDS = 10
 
 
@@ -89,7 +84,7 @@ def run_tasks(
     else:
         results = _on_cores(call, tasks, min(jobs, len(tasks)), threads)
     weights = weights or [1] * len(tasks)
-    with _progress_bar(description, sum(weights)) as advance:
+    with progress_bar(description, sum(weights)) as advance:
         for result, weight in zip(results, weights, strict=True):
             advance(weight)
             yield result
@@ -101,7 +96,7 @@ def status(description: str) -> Iterator[None]:
     if _inside_task.get():
         yield
     else:
-        with _progress_bar(description, None):
+        with progress_bar(description, None):
             yield
 
 
@@ -217,54 +212,3 @@ def _on_cluster(
 
 def _call_on_cluster(call: Callable[[], Result]) -> Result:
     return next(_in_this_process(lambda task: task(), [call]))
-
-
-@contextmanager
-def _progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """A bar on standard error, shown once the work proves slow. A log file gets plain lines."""
-    bar = _new_bar()
-    task = bar.add_task(description, total=total)
-    finished = threading.Event()
-
-    def show() -> None:
-        if finished.wait(QUIET_SECONDS):
-            return
-        if bar.console.is_terminal or bar.console.is_jupyter:
-            with bar:
-                finished.wait()
-            return
-        while not finished.is_set():
-            bar.console.print(bar.get_renderable())
-            finished.wait(LOG_INTERVAL_SECONDS)
-
-    display = threading.Thread(target=show, daemon=True)
-    display.start()
-    try:
-        yield partial(bar.advance, task)
-    finally:
-        finished.set()
-        display.join()
-
-
-def _new_bar() -> "Progress":
-    from rich import progress
-
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TimeRemainingColumn(),
-        console=_console(),
-        transient=True,
-        redirect_stdout=False,
-        speed_estimate_period=3600,
-    )
-
-
-@cache
-def _console() -> "Console":
-    """One console, so that the bars of nested steps stack instead of overwriting each other."""
-    from rich.console import Console
-
-    return Console(stderr=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 import dredes_analysis
 
 LAYERS = [
-    "errors",
+    "errors progress",
     "parallel latex cma_defaults",
     "store export",
     "named_queries compiling feature_frames",
