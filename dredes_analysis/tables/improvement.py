@@ -66,7 +66,8 @@ def _uncertainty(rows: pd.DataFrame, finals: pd.DataFrame, measure: str) -> pd.D
         repeated.append(min(map(len, samples)) > 1)
         standings = _standings(np.sign(old.scale) * np.concatenate(samples), measure)
         groups = np.split(standings, [len(samples[0])])
-        p_values.append(mannwhitneyu(*groups, method="asymptotic").pvalue)
+        all_tied = np.ptp(standings) == 0  # for which SciPy gives 1 or NaN, by its version
+        p_values.append(1.0 if all_tied else mannwhitneyu(*groups, method="asymptotic").pvalue)
     before, after = np.transpose(means, (1, 2, 0))
     low, high = np.where(repeated, interval(_percent(before, after, np.array(scales))), np.nan)
     average = interval(_percent(before.mean(1), after.mean(1), np.array(scales[0])))

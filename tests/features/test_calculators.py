@@ -1,5 +1,6 @@
 """Each batch calculator against tsfresh's own."""
 
+import re
 import warnings
 from functools import partial
 
@@ -49,6 +50,12 @@ def assert_as_tsfresh(values, settings):
     )
     noise = 1e-11 * np.abs(values).max(axis=1, keepdims=True).clip(max=1)
     agrees = np.isclose(found, expected, rtol=1e-6, atol=noise, equal_nan=True)
+    for column, name in enumerate(found):  # SciPy 1.18 and later give NaN here
+        if trend := re.search(
+            r'linear_trend__attr_"(?:stderr|pvalue)"(?:__chunk_len_(\d+))?', name
+        ):
+            two_points = -(-length // int(trend[1] or 1)) == 2
+            agrees[:, column] |= two_points & expected[name].isna().to_numpy()
     assert agrees.all(), found.mask(agrees).compare(expected.mask(agrees)).T
 
 
