@@ -14,7 +14,7 @@ from dredes_analysis.store.files import checksum
 # Left unsaid, the last two are inherited from whichever caller happens to be compiled first, and
 # the last bit of a result would depend on what the cache held at the time. Numba's own helpers,
 # such as that for `**`, inherit in the same way, so code with fastmath should avoid them.
-_OPTIONS = {"error_model": "numpy", "fastmath": False, "forceinline": False}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": False, "forceinline": False}
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
