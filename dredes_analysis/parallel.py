@@ -64,12 +64,15 @@ def run_tasks(
     description: str,
     *,
     threads: bool = False,
+    apart: bool = False,
     weights: Sequence[float] | None = None,
 ) -> Iterator[Result]:
     """Yield `function(task)` for each task, in order.
 
-    `threads` suits a function that releases the GIL. `weights` are the tasks' relative costs,
-    for the estimate of the time left. A task's own calls to this function run serially.
+    `threads` suits a function that releases the GIL. `apart` suits one that holds it for so long
+    that Ctrl-C would go unheard: even a single job then gets another process. `weights` are the
+    tasks' relative costs, for the estimate of the time left. A task's own calls to this function
+    run serially.
     """
     tasks = list(tasks)
     if _inside_task.get() or not tasks:
@@ -79,7 +82,7 @@ def run_tasks(
     jobs = job_count() if len(tasks) > 1 else 1
     if scheduler := (_workers.get() or _Workers()).scheduler:
         results = _on_cluster(call, tasks, scheduler)
-    elif jobs == 1:
+    elif jobs == 1 and not apart:
         results = _in_this_process(call, tasks)
     else:
         results = _on_cores(call, tasks, min(jobs, len(tasks)), threads)
@@ -129,8 +132,10 @@ def _on_cores(
         backend = joblib.parallel_config(
             "loky", inner_max_num_threads=1, initializer=_start_worker, initargs=(os.getpid(),)
         )
+    # joblib runs one job in this process, so that becomes two workers with one task at a time.
+    size = {"n_jobs": jobs} if jobs > 1 else {"n_jobs": 2, "pre_dispatch": 1}
     with backend:
-        pool = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+        pool = joblib.Parallel(**size, return_as="generator", batch_size=1, max_nbytes=None)
     try:
         with threadpool_limits(1), pool:
             with _ctrl_c_held_back():

@@ -11,6 +11,9 @@ from dredes_analysis.store.studies import check_settings, read_study
 from runner.planning import Job, in_batches, plan, require_disk_space
 from runner.study import Study, load_study
 
+# From here on ioh holds the GIL for most of a second, or far more, to build a problem.
+SLOW_TO_BUILD = 400
+
 
 def run(
     study: Study | str | Path, archive: str | Path = "archive", *, shard: tuple[int, int] = (0, 1)
@@ -46,7 +49,11 @@ def execute(study: Study, root: Path, jobs: list[Job]) -> None:
         compile_kernels()
     jobs = in_batches(jobs, parallel.job_count())
     weights = [job.rows * job.cell.dimension for job in jobs]
-    outcomes = parallel.run_tasks(partial(_run_job, root), jobs, study.name, weights=weights)
+    # A user's own code may rely on one job meaning this process.
+    own_code = study.problems or any(algorithm.reducer for algorithm in study.algorithms)
+    apart = max(study.dimensions) >= SLOW_TO_BUILD and not own_code
+    task = partial(_run_job, root)
+    outcomes = parallel.run_tasks(task, jobs, study.name, apart=apart, weights=weights)
     if failures := [failure for outcome in outcomes for failure in outcome]:
         raise DredesError(
             f"{failures[0]}. {len(failures):,} run(s) failed and all others are stored; "

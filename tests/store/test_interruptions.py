@@ -115,3 +115,19 @@ def test_an_ended_command_leaves_no_process(tmp_path, victim, sent, message):
     alive = psutil.wait_procs(family, timeout=1)[1]
     assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
     assert whole_runs(tmp_path / "archive") > 0
+
+
+@posix_only
+def test_ctrl_c_is_heard_while_ioh_builds_a_large_problem(tmp_path):
+    """The build takes minutes, so the command can end within the timeout only by abandoning it."""
+    words = [sys.executable, "-m", "runner", "quick", "--dimensions", "2000", "--jobs", "1"]
+    process = subprocess.Popen(
+        words, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+    try:
+        assert any(line.startswith("quick") for line in process.stderr)  # the progress bar
+        time.sleep(3)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "to resume" in process.communicate(timeout=20)[1]
+    finally:
+        process.kill()
