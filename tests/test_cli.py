@@ -47,6 +47,17 @@ def test_table_prints_the_thesis_layout(quick_archive):
     assert "\\toprule" in text and "pca" in text
 
 
+def test_the_thesis_layout_calls_a_named_function_by_its_name(tmp_path):
+    for algorithm, best in (("de", 4.0), ("de+guide", 1.0)):
+        with (
+            da.Recorder(tmp_path, study="mine", algorithm=algorithm) as recorder,
+            recorder.run("valley", dimension=2, f_opt=0) as run,
+        ):
+            run.record([best])
+    text = dredes("table", "thesis_improvement", "--format", "csv", archive=tmp_path).stdout
+    assert text.splitlines()[1] == "2,valley,4,1,75"
+
+
 def test_an_archive_s_life(run_study, tmp_path):
     source, archive = tmp_path / "source", tmp_path / "archive"
     for runs in (2, 4):

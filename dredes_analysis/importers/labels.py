@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from dredes_analysis.errors import DredesError
+from dredes_analysis.store.schema import FIRST_NAMED_FUNCTION
 
 UNNAMED = "unnamed"
 UNKNOWN_SUITE = "unknown"
@@ -38,7 +39,7 @@ class Assumed(NamedTuple):
 
 def function_number(name: str) -> int:
     """The id of a function that has only a name: seven digits, the same on every machine."""
-    return 1_000_000 + zlib.crc32(name.encode()) % 9_000_000
+    return FIRST_NAMED_FUNCTION + zlib.crc32(name.encode()) % 9_000_000
 
 
 def id_and_name(

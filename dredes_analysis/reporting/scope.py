@@ -12,6 +12,7 @@ from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
 from dredes_analysis.plot.looks import in_display_order
 from dredes_analysis.reporting.wording import counted, listed
+from dredes_analysis.tables.layouts import named_functions
 
 FEATURE_SET = "dynamics"
 LONGEST, SHORTEST = 100, 20
@@ -19,8 +20,6 @@ LONGEST, SHORTEST = 100, 20
 STOPPED_EARLY = 0.1
 MOST_MODELLED_RUNS = 30_000
 SEED = 0
-# A function that was given by name has a number that means nothing to a reader.
-FIRST_NAMED_FUNCTION = 1_000_000
 
 
 class Scope:
@@ -35,13 +34,7 @@ class Scope:
 
     @cached_property
     def function_names(self) -> dict[int, str]:
-        """Of the functions whose number means nothing."""
-        names = self.archive.sql(
-            "SELECT function_id, min(function_name) AS name FROM runs "
-            "WHERE function_id >= ? AND function_name IS NOT NULL GROUP BY ALL",
-            [FIRST_NAMED_FUNCTION],
-        )
-        return dict(zip(names["function_id"].tolist(), names["name"], strict=True))
+        return named_functions(self.archive)
 
     def function(self, function_id: int) -> str:
         return self.function_names.get(function_id, f"f{function_id}")

@@ -9,6 +9,8 @@ PARTITIONS = {
     "function_id": "BIGINT",
 }
 IDENTITY = ("run_id", *PARTITIONS, "instance", "run")
+# A function that was given by name has a number from here on, which means nothing to a reader.
+FIRST_NAMED_FUNCTION = 1_000_000
 
 _RUN = {"run_id": "VARCHAR", "instance": "BIGINT", "run": "BIGINT"}
 

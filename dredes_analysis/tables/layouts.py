@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from dredes_analysis.archive import Archive
 from dredes_analysis.errors import DredesError
+from dredes_analysis.store.schema import FIRST_NAMED_FUNCTION
 
 SIDE = ["study", "dimension", "function"]
 
@@ -26,6 +28,16 @@ def thesis_layout(
     raise DredesError(
         "thesis_layout takes a result of improvement_table, dimension_frequency or cpu_time_table"
     )
+
+
+def named_functions(archive: Archive) -> dict[int, str]:
+    """The names of the functions whose number means nothing."""
+    names = archive.sql(
+        "SELECT function_id, min(function_name) AS name FROM runs "
+        "WHERE function_id >= ? AND function_name IS NOT NULL GROUP BY ALL",
+        [FIRST_NAMED_FUNCTION],
+    )
+    return dict(zip(names["function_id"].tolist(), names["name"], strict=True))
 
 
 def _improvement(table: pd.DataFrame) -> pd.DataFrame:

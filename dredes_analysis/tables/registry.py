@@ -1,6 +1,7 @@
 """Every table that needs only an archive, by the name that `dredes table` takes."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
@@ -9,12 +10,19 @@ from dredes_analysis.tables import performance
 from dredes_analysis.tables.comparisons import compare, rank
 from dredes_analysis.tables.curves import convergence, series_over_time
 from dredes_analysis.tables.improvement import improvement_table
-from dredes_analysis.tables.layouts import thesis_layout
+from dredes_analysis.tables.layouts import named_functions, thesis_layout
 from dredes_analysis.tables.workload import cpu_time_table, dimension_frequency
 
 THESIS_TOP = 5
 
-TABLES: dict[str, Callable[[Archive], pd.DataFrame]] = {
+Table = Callable[[Archive], pd.DataFrame]
+
+
+def _wide(table: Table) -> Table:
+    return lambda archive: thesis_layout(table(archive), named_functions(archive))
+
+
+TABLES: dict[str, Table] = {
     "improvement": improvement_table,
     "dimension_frequency": dimension_frequency,
     "cpu_time": cpu_time_table,
@@ -29,12 +37,8 @@ TABLES: dict[str, Callable[[Archive], pd.DataFrame]] = {
     "series_over_time": series_over_time,
     "compare": compare,
     "rank": rank,
-    "thesis_improvement": lambda archive: thesis_layout(improvement_table(archive)),
-    "thesis_improvement_raw": lambda archive: thesis_layout(
-        improvement_table(archive, measure="f_best")
-    ),
-    "thesis_dimension_frequency": lambda archive: thesis_layout(
-        dimension_frequency(archive, top=THESIS_TOP)
-    ),
-    "thesis_cpu_time": lambda archive: thesis_layout(cpu_time_table(archive)),
+    "thesis_improvement": _wide(improvement_table),
+    "thesis_improvement_raw": _wide(partial(improvement_table, measure="f_best")),
+    "thesis_dimension_frequency": _wide(partial(dimension_frequency, top=THESIS_TOP)),
+    "thesis_cpu_time": _wide(cpu_time_table),
 }
