@@ -40,7 +40,10 @@ def write_runs(folder, functions):
                 problem = ioh.get_problem(function, instance, DIMENSION)
                 problem.attach_logger(logger)
                 for _ in range(REPETITIONS):
-                    problem(problem.optimum.x + spread * rng.normal(size=(BUDGET, DIMENSION)))
+                    points = problem.optimum.x + spread * rng.normal(size=(BUDGET, DIMENSION))
+                    # Outside the box ioh logs values without BBOB's penalty. dredes drops those
+                    # that beat the run's true best, and iohinspector counts them.
+                    problem(points.clip(-5, 5))
                     problem.reset()
                 problem.detach_logger()
         logger.close()
