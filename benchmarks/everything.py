@@ -14,6 +14,7 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
+from statistics import median
 
 import matplotlib.pyplot as plt
 from measuring import dredes, print_header
@@ -26,60 +27,103 @@ TABLES = (
     *("expected_running_time", "ecdf", "attainment", "aocc", "fixed_budget", "final_values"),
     *("convergence", "series_over_time", "compare", "rank"),
 )
+PLOT_OF = {
+    "improvement_table": "improvement",
+    "cpu_time_table": "cpu_time",
+    "compare": "pairwise_tests",
+    "rank": "critical_difference",
+}
 LENGTH = 90
 
 
-def time_functions(root):
-    seconds = {}
+class Stopwatch:
+    def __init__(self):
+        self.seconds = {}
 
-    def timed(name, function, *arguments, **options):
+    def __call__(self, name, function, *arguments, **options):
         started = time.perf_counter()
         try:
             result = function(*arguments, **options)
         except da.DredesError:
             return None
-        seconds[f"`{name}`"] = time.perf_counter() - started
+        self.seconds[name] = time.perf_counter() - started
         return result
 
-    archive = da.Archive(root)
-    timed(
-        "Archive.sql`, first use of `iterations", archive.sql, "SELECT max(sigma) FROM iterations"
-    )
-    timed("Archive.sql`, again", archive.sql, "SELECT max(sigma) FROM iterations")
-    tables = {name: timed(name, getattr(da, name), archive) for name in TABLES}
-    timed("plot.ecdf", lambda: da.plot.ecdf(tables["ecdf"]) is None or plt.gcf().canvas.draw())
-    plt.close("all")
-    first = archive.summary().iloc[0]
-    part = archive.select(study=first.study, dimension=first.dimension)
-    timed("function_groups", da.function_groups, part)
+
+def time_tables(timed, archive):
+    """Returns what to plot, by the plot's name."""
+    query = "SELECT max(sigma) FROM iterations"
+    timed("`Archive.sql`, first use of `iterations`", archive.sql, query)
+    timed("`Archive.sql`, again", archive.sql, query)
+    tables = {name: timed(f"`{name}`", getattr(da, name), archive) for name in TABLES}
+    timed("`format_table` of `convergence`, LaTeX", da.format_table, tables["convergence"], "latex")
+    if tables["dimension_frequency"] is not None:
+        timed("`thesis_layout`", da.thesis_layout, tables["dimension_frequency"])
+    return {PLOT_OF.get(name, name): table for name, table in tables.items()}
+
+
+def time_models(timed, archive):
+    """Returns what to plot, by the plot's name."""
+    timed("`function_groups`", da.function_groups, archive)
     for name in ("tsfresh", "paper32", "dynamics"):
-        features = timed(f"extract_features({name})", da.extract_features, part, name, LENGTH)
+        features = timed(f"`extract_features`, {name}", da.extract_features, archive, name, LENGTH)
     if features is None:
-        return seconds
-    timed("extract_features(dynamics)`, cached", da.extract_features, part, "dynamics", LENGTH)
-    one_function = part.select(function_id=part.batches()[0].cell.function_id)
-    windows = timed("window_features`, one function", da.window_features, one_function)
-    timed("behaviour_change", da.behaviour_change, windows)
-    timed("select_features", da.select_features, features)
-    timed("cluster", da.cluster, features)
-    timed("embed", da.embed, features)
-    timed("regress", da.regress, features, da.targets_hit(part))
-    timed("classify(kfold)", da.classify, features)
-    model = timed("classify(logo)", da.classify, features, cv="logo")
-    timed("explain", da.explain, model)
-    return seconds
+        return {}
+    timed("`extract_features`, cached", da.extract_features, archive, "dynamics", LENGTH)
+    timed("`FeatureExtractor`, cached", da.FeatureExtractor(length=LENGTH).fit_transform, archive)
+    one = archive.select(function_id=archive.batches()[0].cell.function_id)
+    windows = timed("`window_features`, one function", da.window_features, one)
+    few = da.extract_features(one, "dynamics", LENGTH)
+    labels = few.index.get_level_values("algorithm")
+    timed("`BorutaSelector`, one function", da.BorutaSelector().fit, few, labels)
+    clusters = timed("`cluster`", da.cluster, features)
+    timed("`regress`", da.regress, features, da.targets_hit(archive))
+    timed("`classify`, k-fold", da.classify, features)
+    result = timed("`classify`, LOGO", da.classify, features, cv="logo")
+    model = timed("`.fit`", result.fit)
+    timed("`.save`", model.save, saved := archive.path.with_name("model.joblib"))
+    timed("`load_model`", da.load_model, saved)
+    timed("`.resemblance`", model.resemblance, archive)
+    return {
+        "shap_importance": timed("`explain`", da.explain, result),
+        "behaviour_change": timed("`behaviour_change`", da.behaviour_change, windows),
+        "selected_features": timed("`select_features`", da.select_features, features),
+        "embedding": timed("`embed`", da.embed, features),
+        **dict.fromkeys(["dendrogram", "distances"], clusters),
+        **dict.fromkeys(["fold_scores", "f1_per_label", "confusion"], result),
+    }
+
+
+def draw(name, result):
+    getattr(da.plot, name)(result).figure.canvas.draw()
+    plt.close("all")
+
+
+def time_functions(root):
+    timed, plots, archive = Stopwatch(), Stopwatch(), da.Archive(root)
+    first = archive.summary().iloc[0]
+    results = time_tables(timed, archive)
+    results |= time_models(timed, archive.select(study=first.study, dimension=first.dimension))
+    for name, result in results.items():
+        if result is not None:
+            plots(name, draw, name, result)
+    print(plots.seconds, file=sys.stderr)
+    times = plots.seconds.values()
+    return timed.seconds | {"`plot`, the median one": median(times), "the slowest": max(times)}
 
 
 def time_commands(root, scratch):
+    report = ("report", "--out", scratch / "report.html")
     commands = {
-        "info": ("info",),
-        "sql`, one cell": ("sql", "SELECT count(*) FROM runs WHERE function_id = 15"),
-        "table rank": ("table", "rank"),
-        "features paper32": ("features", "paper32", "--length", LENGTH - 1),
-        "report": ("report", "--out", scratch / "report.html"),
-        "report`, repeated": ("report", "--out", scratch / "report.html"),
-        "verify": ("verify",),
-        "compact": ("compact",),
+        "`dredes info`": ("info",),
+        "`dredes sql`, one function": ("sql", "SELECT count(*) FROM runs WHERE function_id = 15"),
+        "`dredes table rank`": ("table", "rank"),
+        "`dredes features paper32`": ("features", "paper32", "--length", LENGTH - 1),
+        "`dredes report`": report,
+        "`dredes report`, repeated": report,
+        "`dredes report`, then `--export`": (*report, "--export", scratch / "export"),
+        "`dredes verify`": ("verify",),
+        "`dredes compact`": ("compact",),
     }
     seconds = {}
     for name, words in commands.items():
@@ -89,8 +133,8 @@ def time_commands(root, scratch):
             if "Traceback" in str(error):
                 raise
             continue
-        seconds[f"`dredes {name}`"] = cost.seconds
-        if name == "report":
+        seconds[name] = cost.seconds
+        if name == "`dredes report`":
             seconds["its memory, GB"] = cost.all_processes_gb
     merged, study = ("--archive", scratch / "merged"), next(iter(da.Archive(root).studies()))
     seconds["`dredes merge`"] = dredes("merge", root, *merged).seconds
@@ -112,8 +156,7 @@ def main(archives):
     print_header("", *(Path(archive).name for archive in archives))
     for name in dict.fromkeys(name for column in columns for name in column):
         cells = [f"{column[name]:.2f}" if name in column else "–" for column in columns]
-        label = name.removesuffix("`") if name.count("`") % 2 else name
-        print(f"| {label} | {' | '.join(cells)} |")
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
