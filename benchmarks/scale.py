@@ -1,13 +1,16 @@
 """Whole studies: their time and memory, at ten times the size, in odd shapes, and on Dask.
 
 Usage: python benchmarks/scale.py PART…, where a part is studies, tenfold, shapes or workers.
-`tenfold` needs 12 GB in the temporary folder, which it deletes again.
+`studies` and `tenfold` need up to 12 GB in the temporary folder, which they delete again.
 """
 
 import os
+import shutil
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
 from measuring import dredes, print_header, run_study
 
@@ -24,10 +27,28 @@ def disk_gb(folder):
 
 
 def studies(folder):
-    print_header("Study", *COSTS, "Disk, GB")
-    for study in ("variants", "reduction"):
-        cost = run_study(study, "--archive", folder / study)
-        print(f"| `{study}` | {cost} | {disk_gb(folder / study):.2f} |", flush=True)
+    def row(program, words, archive, remark=""):
+        cost = program(*words.split(), "--archive", archive)
+        name = "dredes" if program is dredes else "python -m runner"
+        print(
+            f"| `{name} {words}`{remark} | {cost} | {disk_gb(folder / archive):.2f} |", flush=True
+        )
+
+    print_header("Command", *COSTS, "Archive, GB")
+    with chdir(folder):  # for the reports
+        row(run_study, "--help", "none")
+        with patch.dict(os.environ, NUMBA_CACHE_DIR="kernels"):
+            row(run_study, "quick --report", "first", ", compiling")
+            with patch.dict(os.environ, DREDES_CACHE="empty"):
+                row(run_study, "quick --report", "second", ", compiled")
+        row(run_study, "reduction --report", "reduction")
+        row(run_study, "variants", "variants")
+        for features in ("dynamics", "paper32", "tsfresh"):
+            for length in (100, 500):
+                row(dredes, f"features {features} --length {length}", "variants")
+        shutil.rmtree("variants/features")
+        row(dredes, "paper", "variants", ", extracting its features")
+        row(dredes, "paper", "variants", ", repeated")
 
 
 def tenfold(folder):
