@@ -3,6 +3,7 @@
 import copy
 import html
 import operator
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -151,12 +152,15 @@ class Archive:
 def _find_name(key: str, name: str, stored: list[str]) -> str:
     if name in stored:
         return name
-    reordered = [
-        other for other in stored if sorted(str(other).split("+")) == sorted(name.split("+"))
-    ]
-    if len(reordered) != 1:
+    alike = [other for other in stored if _parts(str(other)) == _parts(name)]
+    if len(alike) != 1:
         raise DredesError(f"no runs have {key} {name!r}{did_you_mean(name, stored)}")
-    return reordered[0]
+    return alike[0]
+
+
+def _parts(name: str) -> list[str]:
+    """Modules come in any order, and macOS writes an accent apart from its letter."""
+    return sorted(unicodedata.normalize("NFC", name).split("+"))
 
 
 def _execute(

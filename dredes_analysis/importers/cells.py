@@ -24,6 +24,7 @@ LINES_BEFORE_HEADER = 100
 MOST_PARQUET_CELLS = 200_000_000
 
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "null", "none", "-"])
+_SUMMARY = r"(?i)^((grand |sub)?totals?|sum|mean|average|avg|median):?$"
 _NUMBER = r"(?i)^[-+]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf|infinity|nan)$"
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _DOTTED_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
@@ -168,7 +169,18 @@ def _cells_below(file: File, data: bytes, line: int, names: list[str], delimiter
     rows = np.flatnonzero(~is_blank & ~is_header)
     for position, column in enumerate(columns):
         columns[position] = pc.if_else(pc.equal(column, ""), None, column).take(rows)
-    return Cells(file, _by_name(file, line, names, columns), lines[rows], delimiter)
+    cells = Cells(file, _by_name(file, line, names, columns), lines[rows], delimiter)
+    _refuse_summary(cells)
+    return cells
+
+
+def _refuse_summary(cells: Cells) -> None:
+    """A spreadsheet's closing "Total" or "Mean" would pass for a run with one generation."""
+    for name in [name for name in KEYS if name in cells.columns and len(cells.lines) > 1]:
+        previous, last = cells.columns[name][-2:].to_pylist()
+        if last and last != previous and re.match(_SUMMARY, last):
+            problem = f"{last!r} looks like a summary of the rows above"
+            raise cells.fault(-1, f"{problem}; delete the row, or move it up if it is a run")
 
 
 def _parse(

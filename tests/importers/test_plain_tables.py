@@ -48,6 +48,8 @@ def test_a_table_as_people_save_it(text, write, imported):
         (CLEAN.replace(",20,", ",10,"), r"line 3: evaluations must count from the start"),
         (CLEAN.replace("=1+1,2", "=1+1,1"), r"line 4: generation 1 .*also on line 2"),
         (CLEAN.replace("=1+1,2", ",2"), r"line 4: algorithm is missing"),
+        (CLEAN + "Total,4,4,40,8.5,0.75\n", r"line 5: 'Total' looks like a summary"),
+        (CLEAN + "=1+1,mean,1,10,5,0.4\n,,,,,\n", r"line 5: 'mean' looks like a summary"),
         (CLEAN.replace("spread", "F best"), r"line 1: two columns are called f_best"),
         (CLEAN.replace("f_best", "score"), r"(?s)found no runs.*needs a header with"),
         (CLEAN.replace("=", "é").encode("cp1252"), r"line 2: the text is not UTF-8"),
@@ -59,6 +61,16 @@ def test_a_faulty_table_names_the_cause(text, message, write, imported, archive_
     with pytest.raises(da.DredesError, match=message):
         imported(write({"t.csv": text}))
     assert not archive_path.exists()
+
+
+def test_an_algorithm_may_be_called_mean(write, imported):
+    archive = imported(write({"t.csv": CLEAN.replace("=1+1", "mean")}))
+    assert archive.sql("SELECT algorithm FROM runs").algorithm.tolist() == ["mean", "mean"]
+
+
+def test_a_name_is_found_however_its_accents_are_composed(write, imported):
+    archive = imported(write({"t.csv": CLEAN.replace("=1+1", "E\u0301vo")}))
+    assert len(archive.select(algorithm="\u00c9vo").sql("FROM runs")) == 2
 
 
 @pytest.mark.parametrize("maximize", [False, True])
