@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dredes_analysis.errors import DredesError
 from dredes_analysis.forest import ForestClassifier, ForestRegressor
+from dredes_analysis.parallel import status
 from dredes_analysis.selection.verdict import check_settings, judge_columns
 
 
@@ -51,7 +52,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             if type_of_target(y, raise_unknown=True) == "continuous":
                 raise DredesError("the target is continuous; use BorutaSelector(ForestRegressor())")
             y = np.unique(y, return_inverse=True)[1]
-        verdict = judge_columns(X, y, forest, self.iterations, self.random_state)
+        with status("Boruta"):
+            verdict = judge_columns(X, y, forest, self.iterations, self.random_state)
         self.confirmed_, self.feature_importances_ = verdict.confirmed, verdict.importances
         if not self.confirmed_.any():
             warnings.warn("Boruta confirmed no feature, so all are kept", stacklevel=2)
