@@ -107,7 +107,6 @@ def time_functions(root):
     for name, result in results.items():
         if result is not None:
             plots(name, draw, name, result)
-    print(plots.seconds, file=sys.stderr)
     times = plots.seconds.values()
     return timed.seconds | {"`plot`, the median one": median(times), "the slowest": max(times)}
 
