@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from dredes_analysis import parallel
-from dredes_analysis.command_line import ArchiveFolder, Jobs, Scheduler, new_app, run_app
-from dredes_analysis.errors import DredesError
-from dredes_analysis.store.layout import locate
+from dredes_analysis.cli.options import ArchiveFolder, Jobs, Scheduler
+from dredes_analysis.cli.process import new_app, run_app
+from dredes_analysis.common import parallel
+from dredes_analysis.common.errors import DredesError
 
 app = new_app()
 
@@ -59,11 +59,12 @@ def run_study(
         seed=seed,
         vectors=vectors or None,
     )
+    from dredes_analysis.store import Store
     from runner.execution import execute, missing_jobs
 
-    root, started = locate(archive), time.perf_counter()
+    store, started = Store(archive), time.perf_counter()
     with parallel.workers(jobs, scheduler):
-        missing = missing_jobs(settings, root, _parse_shard(shard))
+        missing = missing_jobs(settings, store, _parse_shard(shard))
         count = sum(len(job.runs) for job in missing)
         if dry_run:
             at_most = "at most " if settings.tolerance or settings.target is not None else ""
@@ -73,16 +74,16 @@ def run_study(
                 f"{at_most}{rows:,} rows, up to {decimal(disk)} of disk"
             )
             return
-        execute(settings, root, missing)
+        execute(settings, store, missing)
         print(
             f"{settings.name}: made {count:,} of its {settings.run_count:,} runs in "
-            f"{time.perf_counter() - started:.1f} s; the archive is {root}",
+            f"{time.perf_counter() - started:.1f} s; the archive is {store.root}",
             flush=True,
         )
         if report:
             import dredes_analysis as da
 
-            print(da.report(da.Archive(root).select(study=settings.name)))
+            print(da.report(da.Archive(store.root).select(study=settings.name)))
 
 
 def _parse_shard(text: str) -> tuple[int, int]:

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 import pydantic
 from pydantic import BeforeValidator, Field
 
-from dredes_analysis.cma_defaults import population_size
-from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.store.layout import encode
+from dredes_analysis.common.cma_defaults import population_size
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.store import check_name
 from runner.reducers import REDUCERS, ForestKind, Reducer
 from runner.settings import AnyCase, Code, Count, Real, Settings, load_code
 
@@ -102,7 +102,7 @@ class Algorithm(Parameters):
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> Self:
-        encode(self.label)
+        check_name(self.label)
         if not self.name and self.model_fields_set - {"modules", "name"}:
             raise DredesError(f"give {self.label!r} a name, since it has parameters of its own")
         if self.reducer is not None and REDUCERS.keys() & self.modules:

@@ -1,4 +1,4 @@
-"""Stepping a batch of runs together, from the first generation to Arrow tables."""
+"""Stepping a batch of runs together, from the first generation to runs for the store."""
 
 import math
 import time
@@ -7,10 +7,8 @@ from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
-import pyarrow as pa
 
-from dredes_analysis.store.layout import Cell
-from dredes_analysis.store.writing import Details
+from dredes_analysis.store import Cell, Labels, Run
 from runner import journal, reducers
 from runner.journal import Journal
 from runner.planning import Job
@@ -66,31 +64,35 @@ class RunningBatch:
             generation = self._step_until_a_run_ends(live, generation)
             self.cpu_seconds[live] += (time.thread_time() - started) / len(live)
 
-    def tables(self) -> tuple[pa.Table, Details]:
-        """The rows of all runs. `finished` says which are to be stored."""
-        count, outcomes = len(self.seeds), self.journal.pages.outcome.tolist()
-        runs = {
-            "instance": self.job.runs[:, 0],
-            "run": self.job.runs[:, 1],
-            "suite": [self.job.study.suite_name] * count,
-            "function_name": [self.function.name] * count,
-            "maximize": [self.function.maximize] * count,
-            "seed": self.seeds,
-            "stop_reason": [STOP_REASONS.get(outcome, self.last_reason) for outcome in outcomes],
-            "cpu_seconds": self.cpu_seconds,
-            "fingerprint": [f"{seed:016x}" for seed in self.seeds],
-        }
-        details = {
-            "iterations": self.journal.iterations(self.sign),
-            "progress": self.journal.progress(self.sign),
-        }
-        if self.subspaces:
-            details["refits"] = self.subspaces.refits_table()
-        return pa.table(runs | self.journal.runs(self.sign)), details
-
-    @property
-    def finished(self) -> list[int]:
-        return np.flatnonzero(self.journal.pages.outcome != journal.FAILED).tolist()
+    def finished_runs(self) -> list[Run]:
+        """The runs to store, which are all but those whose own code raised."""
+        job, function, runs = self.job, self.function, []
+        suite, cell = job.study.suite_name, job.cell
+        labels = Labels(
+            cell.algorithm,
+            suite,
+            cell.function_id,
+            function.name,
+            cell.dimension,
+            function.maximize,
+        )
+        logged = self.journal.tables(self.sign)
+        for position, outcome in enumerate(self.journal.pages.outcome.tolist()):
+            if outcome == journal.FAILED:
+                continue
+            (instance, number), seed = job.runs[position].tolist(), self.seeds[position]
+            summary = {
+                "seed": seed,
+                "f_opt": self.objectives[instance].f_opt,
+                "stop_reason": STOP_REASONS.get(outcome, self.last_reason),
+                "cpu_seconds": self.cpu_seconds[position],
+            }
+            tables = logged[position]
+            summary["f_best"] = tables["iterations"]["f_best"][-1]
+            if self.subspaces:
+                tables["refits"] = self.subspaces.refits_of(position)
+            runs.append(Run(labels, instance, f"{seed:016x}", summary, tables, number))
+        return runs
 
     def _target(self) -> float:
         """A precision, or without a known optimum a value, which is negated as the values are."""

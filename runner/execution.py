@@ -3,11 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from dredes_analysis import parallel, store
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
-from dredes_analysis.store.layout import locate
-from dredes_analysis.store.studies import check_settings, read_study
+from dredes_analysis.common import parallel
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.store import Store
 from runner.planning import Job, in_batches, plan, require_disk_space
 from runner.study import Study, load_study
 
@@ -24,23 +23,23 @@ def run(
     ...     archive = runner.run("quick", "archive")
     """
     study = study if isinstance(study, Study) else load_study(study)
-    root = locate(archive)
-    execute(study, root, missing_jobs(study, root, shard))
-    return Archive(root)
+    store = Store(archive)
+    execute(study, store, missing_jobs(study, store, shard))
+    return Archive(store.root)
 
 
-def missing_jobs(study: Study, root: Path, shard: tuple[int, int]) -> list[Job]:
+def missing_jobs(study: Study, store: Store, shard: tuple[int, int]) -> list[Job]:
     """What is left to do. This changes nothing."""
-    check_settings(root, study.name, study.settings())
-    return plan(study, root, shard)
+    store.check_settings(study.name, study.settings())
+    return plan(study, store, shard)
 
 
-def execute(study: Study, root: Path, jobs: list[Job]) -> None:
-    require_disk_space(jobs, root)
+def execute(study: Study, store: Store, jobs: list[Job]) -> None:
+    require_disk_space(jobs, store)
     settings = study.settings()
     # With nothing to do, the archive may be read-only, and our library versions made no run.
-    if jobs or settings.keys() - read_study(root, study.name).settings.keys():
-        store.register_study(root, study.name, settings)
+    if jobs or settings.keys() - store.study(study.name).settings.keys():
+        store.register(study.name, settings)
     if not jobs:
         return
     from runner.batch import compile_kernels
@@ -51,9 +50,11 @@ def execute(study: Study, root: Path, jobs: list[Job]) -> None:
     weights = [job.rows * job.cell.dimension for job in jobs]
     # A user's own code may rely on one job meaning this process.
     own_code = study.problems or any(algorithm.reducer for algorithm in study.algorithms)
-    apart = max(study.dimensions) >= SLOW_TO_BUILD and not own_code
-    task = partial(_run_job, root)
-    outcomes = parallel.run_tasks(task, jobs, study.name, apart=apart, weights=weights)
+    holds_gil = max(study.dimensions) >= SLOW_TO_BUILD and not own_code
+    task = partial(_run_job, store)
+    outcomes = parallel.run_tasks(
+        task, jobs, study.name, never_in_this_process=holds_gil, weights=weights
+    )
     if failures := [failure for outcome in outcomes for failure in outcome]:
         raise DredesError(
             f"{failures[0]}. {len(failures):,} run(s) failed and all others are stored; "
@@ -61,7 +62,7 @@ def execute(study: Study, root: Path, jobs: list[Job]) -> None:
         )
 
 
-def _run_job(root: Path, job: Job) -> list[str]:
+def _run_job(store: Store, job: Job) -> list[str]:
     """Returns why any run failed."""
     from runner.batch import RunningBatch, compile_kernels
 
@@ -69,6 +70,6 @@ def _run_job(root: Path, job: Job) -> list[str]:
     batch = RunningBatch(job)
     batch.optimise()
     # Meanwhile the study may have been removed, and started again with other settings.
-    check_settings(root, job.study.name, job.study.settings())
-    store.write_runs(root, job.cell, *batch.tables(), batch.finished)
+    store.check_settings(job.study.name, job.study.settings())
+    store.write(job.cell, batch.finished_runs())
     return batch.failures

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from dredes_analysis.compiling import inlined, lean_kernel
+from dredes_analysis.common.compiling import inlined, lean_kernel
+from dredes_analysis.store import Columns
 from runner.strategy.selection import beats
 from runner.strategy.state import State, of_run
 from runner.strategy.vectors import dot, set_scaled
@@ -68,57 +68,30 @@ class Journal:
         self._improved, ended = _record_all(self.pages, state, live, values, self._improved)
         return ended
 
-    def runs(self, sign: float) -> dict[str, pa.Array]:
-        """Columns of the runs table. `sign` is -1 where the objective was negated."""
-        pages = self.pages
-        resets = [
-            series[:n].sum()
-            for series, n in zip(pages.series[RESET], pages.generations, strict=True)
-        ]
-        return {
-            "f_opt": pa.array(sign * pages.f_opt, from_pandas=True),
-            **self._best_so_far(pages.f_best, pages.f_opt, sign),
-            "evaluations": pa.array(pages.generations * self._lam),
-            "generations": pa.array(pages.generations),
-            "resets": pa.array(resets),
-        }
-
-    def iterations(self, sign: float) -> pa.Table:
-        pages = self.pages
-        lengths = pages.generations
-        whole = (lengths == pages.series.shape[2]).all()
-
-        def rows(by_run: np.ndarray) -> np.ndarray:
-            if whole:
-                return by_run.reshape(-1, *by_run.shape[2:])
-            return np.concatenate([run[:n] for run, n in zip(by_run, lengths, strict=True)])
-
-        position = np.repeat(np.arange(len(lengths)), lengths)
-        generation = np.arange(1, len(position) + 1) - (np.cumsum(lengths) - lengths)[position]
-        columns = dict(zip(SERIES, map(rows, pages.series), strict=True))
-        columns |= self._best_so_far(columns["f_best"], pages.f_opt[position], sign)
-        for name in ("f_generation", "f_mean"):
-            columns[name] = sign * columns[name]
+    def tables(self, sign: float) -> list[dict[str, Columns]]:
+        """Each run's `iterations` and `progress`. `sign` is -1 where the objective was negated."""
+        pages, lengths = self.pages, self.pages.generations.tolist()
+        series = dict(zip(SERIES, pages.series, strict=True))
+        with np.errstate(invalid="ignore"):  # rows after a run's end hold anything
+            series["f_best"] = np.fmin(series["f_best"], np.inf)  # no number yet is infinitely bad
+            series |= {name: sign * series[name] for name in ("f_generation", "f_mean", "f_best")}
         if pages.vectors.size:
-            vectors = dict(zip(VECTORS, map(rows, pages.vectors), strict=True))
-            vectors["v"] = np.sqrt(np.sort(vectors["v"], axis=1))
-            offsets = np.arange(len(position) + 1) * pages.vectors.shape[3]
-            for name, vector in vectors.items():
-                columns[name] = pa.ListArray.from_arrays(offsets, vector.ravel())
-        clock = {"generation": generation, "evaluations": generation * self._lam}
-        return pa.table({"position": position, **clock, **columns})
-
-    def progress(self, sign: float) -> pa.Table:
-        rows = self.pages.improvements[: self._improved]
-        best = self._best_so_far(rows["f_best"], self.pages.f_opt[rows["position"]], sign)
-        return pa.table({"position": rows["position"], "evaluations": rows["evaluations"], **best})
-
-    @staticmethod
-    def _best_so_far(f_best: np.ndarray, f_opt: np.ndarray, sign: float) -> dict[str, pa.Array]:
-        return {
-            "f_best": pa.array(sign * f_best),
-            "precision": pa.array(f_best - f_opt, mask=np.isnan(f_opt)),
-        }
+            series |= dict(zip(VECTORS, pages.vectors, strict=True))
+        generation = np.arange(1, max(lengths) + 1)
+        evaluations = generation * self._lam
+        improvements = pages.improvements[: self._improved]
+        order = np.argsort(improvements["position"], kind="stable")
+        ends = np.bincount(improvements["position"], minlength=len(lengths)).cumsum().tolist()
+        when, best = improvements["evaluations"][order], sign * improvements["f_best"][order]
+        tables = []
+        for run, (n, start, end) in enumerate(zip(lengths, [0, *ends], ends, strict=False)):
+            iterations = {name: values[run, :n] for name, values in series.items()}
+            iterations |= {"generation": generation[:n], "evaluations": evaluations[:n]}
+            if "v" in iterations:
+                iterations["v"] = np.sqrt(np.sort(iterations["v"], axis=1))
+            progress = {"evaluations": when[start:end], "f_best": best[start:end]}
+            tables.append({"iterations": iterations, "progress": progress})
+        return tables
 
 
 @lean_kernel

@@ -2,18 +2,14 @@
 
 import hashlib
 import json
-import shutil
 from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 from rich.filesize import decimal
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.store.layout import Cell, cells
-from dredes_analysis.store.schema import ROWS_PER_BATCH
-from dredes_analysis.store.writing import stored_runs
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.store import ROWS_PER_BATCH, Cell, Store
 from runner.algorithm import Algorithm
 from runner.study import MOST_RUNS, Study
 
@@ -60,7 +56,7 @@ class Job:
         return seeds
 
 
-def plan(study: Study, root: Path, shard: tuple[int, int]) -> list[Job]:
+def plan(study: Study, store: Store, shard: tuple[int, int]) -> list[Job]:
     """A shard's missing runs, by cell. Which runs it owns depends on the study and N alone."""
     index, shards = shard
     if shards > MOST_RUNS:
@@ -70,7 +66,7 @@ def plan(study: Study, root: Path, shard: tuple[int, int]) -> list[Job]:
     numbers = np.meshgrid(study.instances, np.arange(1, study.runs + 1), indexing="ij", copy=False)
     runs = np.stack(numbers, axis=-1).reshape(-1, 2)
     grid = list(product(study.resolved_algorithms(), study.dimensions, study.function_ids))
-    begun = set(cells(root / "runs", {"study": [study.name]}))
+    begun = set(store.cells({"study": [study.name]}))
     jobs, turn = [], 0
     for algorithm, dimension, function in grid:
         cell = Cell(study.name, algorithm.label, dimension, function)
@@ -81,7 +77,7 @@ def plan(study: Study, root: Path, shard: tuple[int, int]) -> list[Job]:
             missing = runs[(turn + np.arange(len(runs)) * pieces // len(runs)) % shards == index]
             turn += pieces
         if len(missing) and cell in begun:
-            stored = stored_runs(root, cell)
+            stored = store.stored_runs(cell)
             missing = missing[[tuple(key) not in stored for key in missing.tolist()]]
         if len(missing):
             jobs.append(Job(study, algorithm, cell, missing))
@@ -100,13 +96,13 @@ def in_batches(jobs: list[Job], workers: int) -> list[Job]:
     ]
 
 
-def require_disk_space(jobs: list[Job], root: Path) -> None:
+def require_disk_space(jobs: list[Job], store: Store) -> None:
     needed = sum(job.disk_bytes for job in jobs)
-    free = shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
+    free = store.free_bytes()
     if needed > free:
         raise DredesError(
-            f"the study needs up to {decimal(needed)} of disk, but {root} has {decimal(free)} "
-            "free; make room, choose another archive, or run fewer or shorter runs"
+            f"the study needs up to {decimal(needed)} of disk, but {store.root} has "
+            f"{decimal(free)} free; make room, choose another archive, or run fewer or shorter runs"
         )
 
 

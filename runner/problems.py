@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pydantic
 
-from dredes_analysis.errors import DredesError, did_you_mean
+from dredes_analysis.common.errors import DredesError, did_you_mean
 from runner.settings import Code, Real, Settings, load_code
 
 IOH_SUITES = ("bbob", "sbox", "cec2013", "cec2022", "star_real")

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dredes_analysis import forest
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 
 ForestKind = Literal["compiled", "scikit-learn"]
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Self
 import pydantic
 from pydantic import BeforeValidator, Field
 
-from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.store.layout import encode
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.store import check_name
 from runner import problems
 from runner.algorithm import Algorithm, Parameters, parse_modules
 from runner.problems import Objective, Problem
@@ -124,7 +124,7 @@ class Study(Parameters):
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> Self:
-        encode(self.name)
+        check_name(self.name)
         labels = [algorithm.label for algorithm in self.algorithms]
         if len(set(labels)) < len(labels):
             raise DredesError(f"the algorithm {max(labels, key=labels.count)!r} is listed twice")

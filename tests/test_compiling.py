@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_a_change_in_a_called_file_is_never_served_from_the_cache(tmp_path):
-    header = "from dredes_analysis.compiling import kernel, step\n"
+    header = "from dredes_analysis.common.compiling import kernel, step\n"
     (tmp_path / "outer.py").write_text(
         f"{header}from inner import part\n@kernel\ndef whole(): return part()\nprint(whole())"
     )

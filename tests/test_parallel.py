@@ -12,7 +12,7 @@ import pytest
 
 import dredes_analysis as da
 import runner
-from dredes_analysis.parallel import run_tasks
+from dredes_analysis.common.parallel import run_tasks
 
 
 @pytest.mark.parametrize("threads", [True, False])
@@ -112,7 +112,7 @@ def test_a_lost_scheduler_is_named(cluster):
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("dredes_analysis.parallel.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("dredes_analysis.common.parallel.CONNECT_SECONDS", 0.3)
     with (
         da.workers(scheduler=f"tcp://127.0.0.1:{free_port()}"),
         pytest.raises(da.DredesError, match="cannot reach a Dask scheduler"),

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from dredes_analysis import result_cache
-from dredes_analysis.result_cache import ResultCache
+from dredes_analysis.querying import result_cache
+from dredes_analysis.querying.result_cache import ResultCache
 
 
 @pytest.fixture

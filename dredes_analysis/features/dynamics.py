@@ -9,8 +9,8 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from dredes_analysis.cma_defaults import Defaults, defaults
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.cma_defaults import Defaults, defaults
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.dynamics_signals import is_update, roundness, signals
 
 Arrays = Mapping[str, np.ndarray]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dredes_analysis.cma_defaults import Defaults
+from dredes_analysis.common.cma_defaults import Defaults
 
 # The signals are near standard normal. This stops one wild generation from ruling a statistic.
 LIMIT = 5.0

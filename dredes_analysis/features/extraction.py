@@ -8,16 +8,14 @@ from functools import partial
 
 import pandas as pd
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.features import tasks
 from dredes_analysis.features.frames import assemble
 from dredes_analysis.features.series import GAPS, SHORTEST, TOO_SHORT
 from dredes_analysis.features.sets import Features, FeatureSet, SeriesNames, feature_set
-from dredes_analysis.parallel import run_tasks
-from dredes_analysis.store import feature_cache
-from dredes_analysis.store.batches import Batch
-from dredes_analysis.store.feature_cache import BatchFeatures
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.store import Batch, BatchFeatures, has_features
 
 # Less work than this is over before worker processes would have started.
 RUNS_WORTH_PROCESSES = 2000
@@ -146,7 +144,7 @@ def _run(
     length: int | None,
     runs: dict[Batch, int],
 ) -> Iterator[BatchFeatures]:
-    due = [0 if feature_cache.holds(b, chosen.name, length) else n for b, n in runs.items()]
+    due = [0 if has_features(b, chosen.name, length) else n for b, n in runs.items()]
     return run_tasks(
         task,
         runs,

@@ -9,10 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dredes_analysis.features.tasks import check_same_columns, refuse_if_too_many
-from dredes_analysis.store.batches import Batch
-from dredes_analysis.store.feature_cache import BatchFeatures
-from dredes_analysis.store.layout import Cell
-from dredes_analysis.store.schema import IDENTITY
+from dredes_analysis.store import IDENTITY, Batch, BatchFeatures, Cell
 
 
 def assemble(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.store.batches import Batch
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.store import Batch
 
 SHORTEST = 2
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.store.files import checksum
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.common.files import checksum
 
 SERIES = ("sigma", "f_best", "v_norm", "ps_norm", "pc_norm", "v_mean", "ps_mean", "pc_mean")
 NAMED_SETS = ("dynamics", "paper32", "tsfresh")

@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.files import CannotWrite
 from dredes_analysis.features.series import SHORTEST, Series, read_series
 from dredes_analysis.features.sets import FeatureSet
-from dredes_analysis.store import feature_cache
-from dredes_analysis.store.batches import Batch
-from dredes_analysis.store.feature_cache import BatchFeatures
-from dredes_analysis.store.files import CannotWrite
+from dredes_analysis.store import Batch, BatchFeatures, load_features, save_features
 
 # Enough to spread the cost of a NumPy call, few enough for the processor's cache.
 VALUES_AT_ONCE = 2**17
@@ -24,21 +22,21 @@ def describe_runs(features: FeatureSet, length: int | None, batch: Batch) -> Bat
     """The features of a batch's selected runs, from the cache where it has them."""
     if not features.cacheable:
         return _compute(features, length, batch)
-    result = feature_cache.load(batch, features.name, length)
+    result = load_features(batch, features.name, length)
     if result is None:
-        result = _compute(features, length, _whole(batch))
+        result = _compute(features, length, batch.whole())
         with suppress(CannotWrite):  # a read-only archive is analysed all the same
             _save(features, length, batch, result)
-    return _selected(batch, result)
+    return result.selected(batch)
 
 
 def cache_runs(features: FeatureSet, length: int | None, batch: Batch) -> BatchFeatures:
     """Make sure that the cache has a batch, and send back only which runs it describes."""
-    result = feature_cache.load(batch, features.name, length)
+    result = load_features(batch, features.name, length)
     if result is None:
-        result = _compute(features, length, _whole(batch))
+        result = _compute(features, length, batch.whole())
         _save(features, length, batch, result)
-    return _selected(batch, replace(result, names=[], values=np.empty((0, len(result.runs)))))
+    return replace(result, names=[], values=np.empty((0, len(result.runs)))).selected(batch)
 
 
 def describe_windows(features: FeatureSet, window: int, step: int, batch: Batch) -> BatchFeatures:
@@ -101,18 +99,4 @@ def _of_spans(
 
 def _save(features: FeatureSet, length: int | None, batch: Batch, result: BatchFeatures) -> None:
     if result.values.size:
-        feature_cache.save(batch, features.name, length, result)
-
-
-def _whole(batch: Batch) -> Batch:
-    """The batch without any selection, so that one file serves every selection."""
-    return Batch(batch.root, batch.cell, batch.name)
-
-
-def _selected(batch: Batch, result: BatchFeatures) -> BatchFeatures:
-    if batch == _whole(batch):
-        return result
-    wanted = set(batch.read("runs", ["run_id"])["run_id"].to_pylist())
-    keep = np.array([batch.cell.run_id(*pair) in wanted for pair in result.runs.tolist()], bool)
-    left_out = {run_id: why for run_id, why in result.left_out.items() if run_id in wanted}
-    return BatchFeatures(result.names, result.values[:, keep], result.runs[keep], left_out)
+        save_features(batch, features.name, length, result)

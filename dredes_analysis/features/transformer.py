@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
-from dredes_analysis.feature_frames import LARGEST
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.features.checks import LARGEST
 from dredes_analysis.features.extraction import RunsLeftOut, extract_features
 from dredes_analysis.features.sets import Features, SeriesNames
+from dredes_analysis.querying.archive import Archive
 
 # scikit-learn's trees compute in float32 and refuse anything larger.
 

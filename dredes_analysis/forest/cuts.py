@@ -6,7 +6,7 @@ R the sums of each output on either side of a cut, it is ΣL² / left weight + �
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined
+from dredes_analysis.common.compiling import inlined
 from dredes_analysis.forest.lanes import (
     WIDTH,
     Lanes,

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.forest.growing import grow_trees
 from dredes_analysis.forest.predicting import add_votes
 from dredes_analysis.forest.state import Settings, empty_trees, lay_out, workspace

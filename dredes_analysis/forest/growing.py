@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined, lean_kernel
+from dredes_analysis.common.compiling import inlined, lean_kernel
 from dredes_analysis.forest.cuts import LEVELS, NO_CUT, best_cuts, random_cuts
 from dredes_analysis.forest.lanes import (
     WIDTH,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined, lean_kernel
+from dredes_analysis.common.compiling import inlined, lean_kernel
 from dredes_analysis.forest.state import Trees
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.importers.labels import LARGEST_COUNT
+from dredes_analysis.common.checks import LARGEST_COUNT
+from dredes_analysis.common.errors import DredesError
 
 # Makes the error for a row and a problem.
 Fault = Callable[[int, str], DredesError]

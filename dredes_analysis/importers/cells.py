@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.importers.casting import to_counts, to_floats
 from dredes_analysis.importers.columns import KEYS, column_names, holds_runs
 from dredes_analysis.importers.files import File

@@ -10,10 +10,9 @@ import numpy as np
 
 from dredes_analysis.importers.indexes import Entry, pair_runs, require_whole_last_run
 from dredes_analysis.importers.info import Block
-from dredes_analysis.importers.labels import UNNAMED, Labels, id_and_name, recognise
 from dredes_analysis.importers.logs import Log, Section
 from dredes_analysis.importers.reading import Reading
-from dredes_analysis.importers.runs import Columns, Run, final_values, progress_of
+from dredes_analysis.store import UNNAMED, Columns, Labels, Run, id_and_name, progress_of, recognise
 
 COMMENT = "%"
 FINAL_TARGET = 1e-8
@@ -39,9 +38,11 @@ def read_coco(reading: Reading, log: Log, block: Block) -> None:
         f_opt = float(found[1]) if (found := _OPTIMUM.search(log.line(section.header))) else 0.0
         progress = _progress(curves, f_opt)
         length = max(entry.evaluations or 0, *(int(evaluations[-1]) for evaluations, _ in curves))
-        summary = final_values(progress) | {"f_opt": f_opt, "evaluations": length}
+        summary = {"f_opt": f_opt, "evaluations": length}
         fingerprint = reading.fingerprints.of((labels, entry), log.content(section.rows))
-        reading.runs.append(Run(labels, entry.instance, fingerprint, summary, progress))
+        reading.runs.append(
+            Run(labels, entry.instance, fingerprint, summary, {"progress": progress})
+        )
     require_whole_last_run(reading, log, is_whole)
 
 
@@ -83,5 +84,5 @@ def _progress(curves: list[Curve], f_opt: float) -> Columns:
     evaluations, precisions = map(np.concatenate, zip(*curves, strict=True))
     order = np.argsort(evaluations, kind="stable")
     # Improvements are found in the precision: adding the optimum rounds the smallest away.
-    progress = progress_of(evaluations[order], precisions[order], maximize=False, f_opt=0.0)
-    return progress | {"f_best": progress["precision"] + f_opt}
+    progress = progress_of(evaluations[order], precisions[order], maximize=False)
+    return progress | {"precision": progress["f_best"], "f_best": progress["f_best"] + f_opt}

@@ -1,8 +1,6 @@
 """What the columns of a plain table mean, and which names a user's own series may have."""
 
-import re
-
-from dredes_analysis.store.schema import COLUMNS, PARTITIONS
+from dredes_analysis.store import plain_name
 
 # Each column, and what else people call it.
 ALIASES = {
@@ -32,18 +30,8 @@ NEEDS = (
     "a table of runs needs a header with `generation` or `evaluations`, and with `f_best`, "
     "`f_generation` or `precision`"
 )
-RESERVED = {
-    *(*PARTITIONS, *COLUMNS["runs"], *COLUMNS["iterations"]),
-    *("mean", "v", "ps", "pc"),  # the runner's vectors
-    *("position", "filename"),  # the store adds these to the rows that it writes and reads
-}
 
 _MEANINGS = {alias: name for name, aliases in ALIASES.items() for alias in aliases}
-
-
-def plain_name(heading: str) -> str:
-    """A name that SQL takes without quotes, and that tsfresh does not split at `__`."""
-    return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
 
 
 def column_names(headings: list[str]) -> list[str]:

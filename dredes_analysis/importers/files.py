@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.store.layout import FORMAT_FILE
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.store import Store
 
 GIGABYTE = 10**9
 LARGEST_FILE = 1 * GIGABYTE
@@ -82,7 +82,7 @@ class Listing:
     def _add_folder(self, top: Path) -> None:
         folders = []  # All files are counted first, so that too many are refused at once.
         for folder, subfolders, names in os.walk(top, onerror=_cannot_list):
-            if FORMAT_FILE in names:
+            if names and Store(folder).exists:
                 self.skipped.append((folder, "a dredes archive, which `dredes merge` takes"))
                 subfolders.clear()
                 continue

@@ -4,16 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dredes_analysis.importers.labels import Labels
 from dredes_analysis.importers.reading import Reading
-from dredes_analysis.importers.runs import (
-    Columns,
-    Run,
-    best_so_far,
-    distance,
-    final_values,
-    improvements,
-)
+from dredes_analysis.store import Columns, Labels, Run, best_so_far, improvements
 
 NO_DIMENSION = "Runs whose dimension is not stated have dimension 0; --dimension states it"
 NO_EVALUATIONS = (
@@ -43,16 +35,15 @@ def generational_run(
         del iterations["precision"]
     if "precision" in iterations:
         iterations["precision"] = best = best_so_far(iterations["precision"], maximize=False)
-    elif summary["f_opt"] is not None:
-        iterations["precision"] = distance(best, summary["f_opt"], labels.maximize)
-    summary |= final_values(iterations) | {"generations": int(iterations["generation"][-1])}
-    if "reset" in iterations:
-        summary["resets"] = int(np.nansum(iterations["reset"]))
+    summary |= {
+        name: iterations[name][-1] for name in ("f_best", "precision") if name in iterations
+    }
     progress = {}
     if "evaluations" in iterations:
-        summary["evaluations"] = int(iterations["evaluations"][-1])
         rows = improvements(iterations["evaluations"], best)
         names = ("evaluations", "f_best", "precision")
         progress = {name: iterations[name][rows] for name in names if name in iterations}
     reading.notes.append(WHOLE_GENERATIONS if progress else NO_EVALUATIONS)
-    return Run(labels, instance, fingerprint, summary, progress, iterations)
+    return Run(
+        labels, instance, fingerprint, summary, {"progress": progress, "iterations": iterations}
+    )

@@ -6,29 +6,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.checks import finite_number, whole_number
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import run_tasks, status
 from dredes_analysis.importers.files import PACKED, File, Listing
 from dredes_analysis.importers.indexes import DATA_SUFFIXES
 from dredes_analysis.importers.info_runs import read_info
 from dredes_analysis.importers.ioh_json import read_ioh_json
-from dredes_analysis.importers.labels import (
-    Assumed,
-    Labels,
-    checked_optimum,
-    recognise,
-    whole_number,
-)
 from dredes_analysis.importers.overlaps import refuse_grown_runs
 from dredes_analysis.importers.placing import choose_studies, held_runs, new_runs
 from dredes_analysis.importers.pycma import read_pycma
-from dredes_analysis.importers.reading import Reading
+from dredes_analysis.importers.reading import Assumed, Reading
 from dredes_analysis.importers.result import Imported, ImportResult, Skipped, describe_skipped
-from dredes_analysis.importers.runs import Run
-from dredes_analysis.importers.saving import Filing, file_under, save
 from dredes_analysis.importers.table import read_csv, read_parquet
-from dredes_analysis.parallel import run_tasks, status
-from dredes_analysis.store import layout
-from dredes_analysis.store.layout import Cell
+from dredes_analysis.store import Cell, Labels, Placement, Run, Store, check_name, recognise
 
 # By the end of a file's name. A reader adds the runs that it finds, or skips the file.
 READERS: dict[str, Callable[[Reading], None]] = {
@@ -66,14 +57,14 @@ def import_runs(
     >>> print(da.import_runs("exdata/", "archive"))
     >>> da.import_runs("outcmaes/", "archive", "tuning", function="rosenbrock", f_opt=0)
     """
-    path, root = Path(path).expanduser(), Path(archive).expanduser()
+    path, store = Path(path).expanduser(), Store(archive)
     name = _default_name(path) if study is None else study
-    layout.encode(name)
+    check_name(name)
     if dimension is not None:
         dimension = whole_number(dimension, "dimension")
-    readings, skipped = _read_all(
-        path, Assumed(function, dimension, checked_optimum(f_opt), maximize)
-    )
+    if f_opt is not None:
+        f_opt = finite_number(f_opt, "f_opt")
+    readings, skipped = _read_all(path, Assumed(function, dimension, f_opt, maximize))
     found = [run for reading in readings for run in reading.runs]
     if not found:
         reasons = "".join(f"\n{line}" for line in describe_skipped(skipped))
@@ -84,27 +75,27 @@ def import_runs(
     notes += [] if algorithm else _pooling_notes(readings)
     notes += _relabel(found, algorithm, suite, name)
 
-    studies = choose_studies(root, name, {run.labels.suite for run in found})
+    studies = choose_studies(store, name, {run.labels.suite for run in found})
     if set(studies.values()) != {name}:
         where = ", ".join(f"{suite} is in {study!r}" for suite, study in studies.items())
         notes.append(f"A study holds one suite, so {where}")
-    held = held_runs(root, None if study is None else studies.values())
+    held = held_runs(store, None if study is None else studies.values())
     runs, already_there = new_runs(readings, held, is_named=bool(algorithm))
     copies = len(found) - len(runs) - already_there.total()
     new = defaultdict(list)
     for run in runs:
         new[studies[run.labels.suite]].append(run)
-    filings = {key: file_under(root, key, (run.labels for run in new[key])) for key in new}
+    placements = {key: store.place(key, (run.labels for run in new[key])) for key in new}
     in_source = {run.fingerprint for run in found}
-    for key, filing in filings.items():
-        for cell, cell_runs in filing.sort(new[key]).items():
-            refuse_grown_runs(root, cell, cell_runs, in_source)
+    for key, placement in placements.items():
+        for cell, cell_runs in placement.by_cell(new[key]).items():
+            refuse_grown_runs(store, cell, cell_runs, in_source)
 
     imported = []
-    for key, filing in filings.items():
-        added = save(root, key, filing, new[key])
-        imported += _account(filing, added)
-        notes += _renumbering_notes(filing)
+    for key, placement in placements.items():
+        added = store.add(key, new[key])
+        imported += _account(placement, added)
+        notes += _renumbering_notes(placement)
         already_there[key] += len(new[key]) - sum(added.values())  # by another writer, just now
     return ImportResult(
         tuple(imported), dict(+already_there), copies, skipped, tuple(dict.fromkeys(notes))
@@ -189,21 +180,21 @@ def _pooling_notes(readings: list[Reading]) -> list[str]:
     ]
 
 
-def _renumbering_notes(filing: Filing) -> list[str]:
+def _renumbering_notes(placement: Placement) -> list[str]:
     return [
         f"Function {labels.function_id} of {cell.study!r} is another function or has the other "
         f"direction, so {labels.function_name or 'the new one'} is function {cell.function_id}"
-        for labels, cell in filing.cells.items()
+        for labels, cell in placement.cells.items()
         if labels.function_id not in (None, cell.function_id)
     ]
 
 
-def _account(filing: Filing, added: dict[Cell, int]) -> list[Imported]:
+def _account(placement: Placement, added: dict[Cell, int]) -> list[Imported]:
     names = {
         cell: f"{cell.function_id} ({labels.function_name})"
         if labels.function_id != cell.function_id and labels.function_name
         else str(cell.function_id)
-        for labels, cell in filing.cells.items()
+        for labels, cell in placement.cells.items()
     }
     by_algorithm = defaultdict(list)
     for cell in sorted(added, key=lambda cell: (cell.algorithm, cell.function_id)):
@@ -212,7 +203,7 @@ def _account(filing: Filing, added: dict[Cell, int]) -> list[Imported]:
     return [
         Imported(
             cells[0].study,
-            filing.settings["suite"],
+            placement.settings["suite"],
             algorithm,
             sum(added[cell] for cell in cells),
             tuple(dict.fromkeys(names[cell] for cell in cells)),

@@ -5,14 +5,22 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.checks import whole_number
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.importers import ioh_logs
 from dredes_analysis.importers.files import File
 from dredes_analysis.importers.indexes import Entry, data_file, pair_runs, require_whole_last_run
-from dredes_analysis.importers.labels import UNNAMED, Labels, id_and_name, recognise, whole_number
 from dredes_analysis.importers.logs import Log, Section
 from dredes_analysis.importers.reading import Reading
-from dredes_analysis.importers.runs import Run, distance, final_values, progress_of
+from dredes_analysis.store import (
+    UNNAMED,
+    Labels,
+    Run,
+    distance,
+    id_and_name,
+    progress_of,
+    recognise,
+)
 
 # The data files print ten decimals. The index prints all digits.
 ROUNDING = 1e-10
@@ -130,13 +138,13 @@ def _read_data(reading: Reading, log: Log, scenario: Scenario) -> None:
         if too_good.any() and entry.best_at and evaluations[0] == 1 and fits(entry, section):
             evaluations, seen = evaluations[~too_good], seen[~too_good]
             reading.notes.append(PENALISED)
-        progress = progress_of(evaluations, seen, labels.maximize, f_opt)
-        summary = final_values(progress) | {"f_opt": f_opt}
+        progress = progress_of(evaluations, seen, labels.maximize)
+        summary: dict[str, Any] = {"f_opt": f_opt}
         summary["evaluations"] = max(last, entry.evaluations or 0)
         if entry.best is not None and abs(entry.best - progress["f_best"][-1]) <= ROUNDING:
             summary["f_best"] = entry.best
-            if f_opt is not None:
-                summary["precision"] = distance(entry.best, f_opt, labels.maximize)
         fingerprint = reading.fingerprints.of((labels, entry.details), log.content(section.rows))
-        reading.runs.append(Run(labels, entry.instance, fingerprint, summary, progress))
+        reading.runs.append(
+            Run(labels, entry.instance, fingerprint, summary, {"progress": progress})
+        )
     require_whole_last_run(reading, log, is_whole)

@@ -7,10 +7,10 @@ import numpy as np
 from dredes_analysis.importers import ioh_logs
 from dredes_analysis.importers.indexes import pair_runs, require_whole_last_run
 from dredes_analysis.importers.info import Block
-from dredes_analysis.importers.labels import UNNAMED, Labels, id_and_name, recognise
 from dredes_analysis.importers.logs import Log
 from dredes_analysis.importers.reading import Reading
-from dredes_analysis.importers.runs import Run, direction, final_values, progress_of
+from dredes_analysis.importers.runs import direction
+from dredes_analysis.store import UNNAMED, Labels, Run, id_and_name, progress_of, recognise
 
 _FLAGS = {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}
 
@@ -24,8 +24,8 @@ def read_ioh_legacy(reading: Reading, log: Log, block: Block) -> None:
     is_whole = []
     for entry, section in pairs:
         evaluations = counts[section.rows]
-        progress = progress_of(evaluations, values[section.rows], labels.maximize, f_opt)
-        summary = final_values(progress) | {"f_opt": f_opt}
+        progress = progress_of(evaluations, values[section.rows], labels.maximize)
+        summary = {"f_opt": f_opt}
         # By version, the index counts either all evaluations or those until the best value.
         summary["evaluations"] = max(int(evaluations[-1]), entry.evaluations or 0)
         is_whole.append(
@@ -33,7 +33,9 @@ def read_ioh_legacy(reading: Reading, log: Log, block: Block) -> None:
             or math.isclose(progress["f_best"][-1], entry.best or 0, rel_tol=1e-4, abs_tol=1e-6)
         )
         fingerprint = reading.fingerprints.of((labels, entry), log.content(section.rows))
-        reading.runs.append(Run(labels, entry.instance, fingerprint, summary, progress))
+        reading.runs.append(
+            Run(labels, entry.instance, fingerprint, summary, {"progress": progress})
+        )
     require_whole_last_run(reading, log, is_whole)
 
 

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from dredes_analysis.importers.labels import Labels
 from dredes_analysis.importers.logs import Log, Section
 from dredes_analysis.importers.reading import Reading
+from dredes_analysis.store import Labels
 
 HEADER = r'"|evaluations\b'
 BEST_SO_FAR = "best-so-far f(x)"

@@ -5,27 +5,26 @@ Tables and pycma's files do not mark a run's end, so the grown run looks like a 
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 import numpy as np
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.importers.runs import Run
-from dredes_analysis.store.batches import batches_in
-from dredes_analysis.store.layout import Cell
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.store import Cell, Run, Store
 
 COMPARED = ("generation", "evaluations", "f_best", "sigma")
 
 
-def refuse_grown_runs(root: Path, cell: Cell, runs: list[Run], in_source: Collection[str]) -> None:
+def refuse_grown_runs(
+    store: Store, cell: Cell, runs: list[Run], in_source: Collection[str]
+) -> None:
     """`in_source` are the fingerprints of all runs in the files: those are runs of their own."""
     by_start = defaultdict(list)
     for run in runs:
-        if run.iterations:
-            by_start[run.instance, run.iterations["f_best"][0]].append(run.iterations)
+        if iterations := run.tables.get("iterations"):
+            by_start[run.instance, iterations["f_best"][0]].append(iterations)
     if not by_start:
         return
-    for run_id, instance, stored in _stored_series(root, cell, in_source):
+    for run_id, instance, stored in _stored_series(store, cell, in_source):
         for new in by_start.get((instance, stored["f_best"][0]), []):
             shorter, longer = sorted(len(series["f_best"]) for series in (stored, new))
             if shorter < longer and all(
@@ -41,9 +40,9 @@ def refuse_grown_runs(root: Path, cell: Cell, runs: list[Run], in_source: Collec
 
 
 def _stored_series(
-    root: Path, cell: Cell, skipped: Collection[str]
+    store: Store, cell: Cell, skipped: Collection[str]
 ) -> Iterator[tuple[str, int, dict[str, np.ndarray]]]:
-    for batch in batches_in(root, cell):
+    for batch in store.batches({key: [value] for key, value in cell._asdict().items()}):
         runs = batch.read("runs", ["run_id", "instance", "fingerprint"]).to_pylist()
         wanted = {
             run["run_id"]: run["instance"] for run in runs if run["fingerprint"] not in skipped

@@ -2,45 +2,40 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from pathlib import Path
 
 from dredes_analysis.importers.reading import Reading
-from dredes_analysis.importers.runs import Run
-from dredes_analysis.importers.saving import SOURCE
-from dredes_analysis.store import layout
-from dredes_analysis.store.studies import read_study, study_names
-from dredes_analysis.store.writing import stored_runs
+from dredes_analysis.store import OWN_DATA, Run, Store
 
 # For a fingerprint, the algorithms that have such a run, and in which study.
 Held = dict[str, dict[str, str]]
 
 
-def choose_studies(root: Path, name: str, suites: Collection[str]) -> dict[str, str]:
+def choose_studies(store: Store, name: str, suites: Collection[str]) -> dict[str, str]:
     """The study for each suite: `name` where that is free or holds the suite, else NAME-SUITE.
 
     The answer is the same after a part of the import was written, so a repeat finishes it.
     """
-    held = read_study(root, name).settings.get("suite")
+    held = store.study(name).settings.get("suite")
     if held is None and len(suites) == 1:
         (suite,) = suites
-        if f"{name}-{suite}" not in study_names(root):
+        if f"{name}-{suite}" not in store.study_names():
             held = suite
     return {suite: name if suite == held else f"{name}-{suite}" for suite in sorted(suites)}
 
 
-def held_runs(root: Path, studies: Collection[str] | None) -> Held:
+def held_runs(store: Store, studies: Collection[str] | None) -> Held:
     """The runs of `studies`, or else of all imported ones."""
-    if (root / layout.FORMAT_FILE).exists():
-        layout.check_format(root)
+    if store.exists:
+        store.format_version()
     if studies is None:
         studies = [
             name
-            for name in study_names(root)
-            if read_study(root, name).settings.get("source") == SOURCE
+            for name in store.study_names()
+            if store.study(name).settings.get("source") == OWN_DATA
         ]
     held: Held = defaultdict(dict)
-    for cell in layout.cells(root / "runs", {"study": studies}):
-        for fingerprint in stored_runs(root, cell).values():
+    for cell in store.cells({"study": studies}):
+        for fingerprint in store.stored_runs(cell).values():
             held[fingerprint][cell.algorithm] = cell.study
     return dict(held)
 

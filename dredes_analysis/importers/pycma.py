@@ -11,15 +11,9 @@ import numpy as np
 from dredes_analysis.importers.casting import to_counts
 from dredes_analysis.importers.files import File
 from dredes_analysis.importers.generations import NO_DIMENSION, generational_run
-from dredes_analysis.importers.labels import (
-    UNKNOWN_DIMENSION,
-    UNKNOWN_SUITE,
-    Labels,
-    id_and_name,
-)
 from dredes_analysis.importers.logs import Log
 from dredes_analysis.importers.reading import Reading
-from dredes_analysis.importers.runs import Columns
+from dredes_analysis.store import UNKNOWN_DIMENSION, UNKNOWN_SUITE, Columns, Labels, id_and_name
 
 COMMENT = "[%#]"
 LEADING_COLUMNS = 5

@@ -2,10 +2,20 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from dredes_analysis.importers.files import File
-from dredes_analysis.importers.labels import Assumed
-from dredes_analysis.importers.runs import Fingerprints, Run
+from dredes_analysis.importers.runs import Fingerprints
+from dredes_analysis.store import Run
+
+
+class Assumed(NamedTuple):
+    """What the user says of runs whose files do not say it."""
+
+    function: int | str | None = None
+    dimension: int | None = None
+    f_opt: float | None = None
+    maximize: bool | None = None
 
 
 @dataclass

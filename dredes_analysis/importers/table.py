@@ -8,13 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dredes_analysis.importers.cells import Cells, csv_cells, parquet_cells
-from dredes_analysis.importers.columns import CLOCKS, KEYS, NEEDS, RESERVED, VALUES
+from dredes_analysis.importers.columns import CLOCKS, KEYS, NEEDS, VALUES
 from dredes_analysis.importers.files import File
 from dredes_analysis.importers.generations import NO_DIMENSION, generational_run
-from dredes_analysis.importers.labels import UNKNOWN_DIMENSION, Labels, id_and_name
 from dredes_analysis.importers.reading import Reading
-from dredes_analysis.importers.runs import Columns, direction
-from dredes_analysis.store.schema import COLUMNS
+from dredes_analysis.importers.runs import direction
+from dredes_analysis.store import COLUMNS, RESERVED, UNKNOWN_DIMENSION, Columns, Labels, id_and_name
 
 _COUNTS = (*CLOCKS, "sampled_dimension", "dimension", "instance")
 _FLAGS = ("reset", "maximize")

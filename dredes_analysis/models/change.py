@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.feature_frames import check_features
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.results import BehaviourChange
 from dredes_analysis.models.scaling import bounded
 from dredes_analysis.store import IDENTITY, Cell

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.feature_frames import check_features, identity
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.features.checks import check_features, identity
 from dredes_analysis.models.fitted import Training
 from dredes_analysis.models.results import Classification
 from dredes_analysis.models.runs import runs_of

@@ -6,12 +6,12 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
-from dredes_analysis.feature_frames import check_features, identity
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.features.checks import check_features, identity
 from dredes_analysis.models.results import Clustering
 from dredes_analysis.models.runs import check_one_study_and_dimension, runs_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function, scaled
+from dredes_analysis.querying.archive import Archive
 
 # Distances grow with the square of this.
 MOST_CLUSTERED = 5_000

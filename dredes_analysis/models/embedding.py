@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from sklearn.manifold import TSNE
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.feature_frames import check_features
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import status
+from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.results import Embedding
 from dredes_analysis.models.runs import performance_of
 from dredes_analysis.models.scaling import scaled
-from dredes_analysis.parallel import status
 
 FEWEST_RUNS = 4
 

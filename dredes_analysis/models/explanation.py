@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.feature_frames import check_features
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import run_tasks
+from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.fitted import FittedModel
 from dredes_analysis.models.results import CrossValidation, Explanation
-from dredes_analysis.parallel import run_tasks
 
 # The default effort: predictions in all, and feature values handed to the model in all.
 PREDICTIONS = 400_000

@@ -11,12 +11,12 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
-from dredes_analysis.feature_frames import check_features
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.files import write_atomically
+from dredes_analysis.common.parallel import status
+from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.scaling import bounded, filled, medians
-from dredes_analysis.parallel import status
-from dredes_analysis.store.files import write_atomically
+from dredes_analysis.querying.archive import Archive
 
 RESEMBLANCE_KEYS = ("study", "algorithm", "dimension")
 

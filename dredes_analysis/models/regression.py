@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.feature_frames import check_features
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.fitted import Training
 from dredes_analysis.models.results import Regression
 from dredes_analysis.models.runs import performance_of

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.models.fitted import FittedModel, Training
 
 

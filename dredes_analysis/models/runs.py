@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.feature_frames import identity
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.features.checks import identity
 from dredes_analysis.store import IDENTITY
 
 REFERENCE_ALGORITHM = "standard"

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.feature_frames import LARGEST, identity
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.features.checks import LARGEST, identity
 
 SCALINGS = ("function", "all")
 

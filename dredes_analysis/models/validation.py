@@ -10,10 +10,10 @@ import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.feature_frames import identity
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.common.parallel import run_tasks
+from dredes_analysis.features.checks import identity
 from dredes_analysis.models.fitted import Training
-from dredes_analysis.parallel import run_tasks
 
 PROTOCOLS = ("kfold", "logo")
 # R² means little on a handful of runs.

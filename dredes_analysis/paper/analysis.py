@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from dredes_analysis import models
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError, Failure, did_you_mean
+from dredes_analysis.common.caching import user_cache
+from dredes_analysis.common.errors import DredesError, Failure, did_you_mean
+from dredes_analysis.common.files import CannotWrite
+from dredes_analysis.common.parallel import status
 from dredes_analysis.features import cache_features, extract_features
 from dredes_analysis.models.results import CrossValidation
 from dredes_analysis.models.runs import check_one_study_and_dimension
 from dredes_analysis.paper.results import PaperAnalysis, PaperResults
-from dredes_analysis.parallel import status
-from dredes_analysis.result_cache import ResultCache
-from dredes_analysis.store.files import CannotWrite, user_cache
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.querying.result_cache import ResultCache
 from dredes_analysis.tables import targets_hit
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from matplotlib.axes import Axes
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.plot.axes import name_rows, own_axes
 from dredes_analysis.plot.style import CONTRASTS, row_height, text, theme, width_of
 

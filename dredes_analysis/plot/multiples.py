@@ -10,7 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.plot.axes import labels_of, legend_beside
 from dredes_analysis.plot.looks import Look, function_label
 from dredes_analysis.plot.style import new_figure, width_of

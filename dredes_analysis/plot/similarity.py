@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from scipy.cluster import hierarchy
 
-from dredes_analysis.errors import DredesError, did_you_mean
+from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.plot.axes import (
     colour_bar,
     heatmap,

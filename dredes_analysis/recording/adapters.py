@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 
 
 class State(NamedTuple):

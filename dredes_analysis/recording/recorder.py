@@ -8,20 +8,19 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.importers.labels import (
+from dredes_analysis.common.checks import finite_number, whole_number
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.importers.runs import Fingerprints
+from dredes_analysis.recording.trace import Trace
+from dredes_analysis.store import (
+    ROWS_PER_BATCH,
     Labels,
-    checked_optimum,
+    Run,
+    Store,
+    check_name,
     id_and_name,
     recognise,
-    whole_number,
 )
-from dredes_analysis.importers.runs import Fingerprints, Run, distance, final_values
-from dredes_analysis.importers.saving import file_under, row_count, save_cell
-from dredes_analysis.recording.trace import Trace
-from dredes_analysis.store import layout
-from dredes_analysis.store.schema import ROWS_PER_BATCH
-from dredes_analysis.store.studies import register_study
 
 # The most finished work that a killed process can lose.
 SECONDS_BETWEEN_WRITES = 30.0
@@ -53,8 +52,9 @@ class Recorder:
         self, archive: str | Path = "archive", study: str = "recorded", *, algorithm: str
     ) -> None:
         for name in (study, algorithm):
-            layout.encode(name)
-        self.path = Path(archive).expanduser().resolve()
+            check_name(name)
+        self._store = Store(archive)
+        self.path = self._store.root
         self.study, self.algorithm = study, algorithm
         self.added = 0  # runs written so far that the archive did not have
         self._fingerprints = Fingerprints()
@@ -110,9 +110,7 @@ class Recorder:
             Labels(self.algorithm, problem.suite, *function, dimension, problem.maximize)
         )
         if labels not in self._filed:
-            register_study(
-                self.path, self.study, file_under(self.path, self.study, [labels]).settings
-            )
+            self._store.register(self.study, self._store.place(self.study, [labels]).settings)
             self._filed.add(labels)
         return labels
 
@@ -121,28 +119,27 @@ class Recorder:
         contents = (column.tobytes() for part in (progress, iterations) for column in part.values())
         description = labels, problem.instance, summary["seed"], trace.evaluations
         fingerprint = self._fingerprints.of(description, *contents)
-        for part in (progress, iterations):
-            if part and problem.f_opt is not None:
-                part["precision"] = distance(part["f_best"], problem.f_opt, problem.maximize)
-        summary |= final_values(progress) | {
+        summary |= {
             "f_opt": problem.f_opt,
             "evaluations": trace.evaluations,
             "generations": trace.generations or None,
             "stop_reason": None if trace.stop_reason is None else str(trace.stop_reason),
         }
-        run = Run(labels, problem.instance, fingerprint, summary, progress, iterations)
+        run = Run(
+            labels,
+            problem.instance,
+            fingerprint,
+            summary,
+            {"progress": progress, "iterations": iterations},
+        )
         self._waiting.append(run)
-        self._waiting_rows += row_count(run)
+        self._waiting_rows += run.row_count
         if self._waiting_rows >= ROWS_PER_BATCH or time.monotonic() >= self._next_write:
             self._write()
 
     def _write(self) -> None:
         if self._waiting:
-            filing = file_under(self.path, self.study, (run.labels for run in self._waiting))
-            register_study(self.path, self.study, filing.settings)
-            # In this thread: workers and a progress bar would cost more than a few runs' writing.
-            for task in filing.sort(self._waiting).items():
-                self.added += save_cell(self.path, task)
+            self.added += sum(self._store.add(self.study, self._waiting, threads=False).values())
             self._waiting, self._waiting_rows = [], 0
         if math.isfinite(self._next_write):
             self._next_write = time.monotonic() + SECONDS_BETWEEN_WRITES
@@ -158,7 +155,7 @@ def _describe(function: Any, given: dict[str, Any]) -> Problem:
     problem = problem._replace(**given)
     return problem._replace(
         instance=whole_number(problem.instance, "instance"),
-        f_opt=checked_optimum(problem.f_opt),
+        f_opt=None if problem.f_opt is None else finite_number(problem.f_opt, "f_opt"),
         maximize=bool(problem.maximize),
     )
 

@@ -6,8 +6,8 @@ from array import array
 
 import numpy as np
 
-from dredes_analysis.importers.runs import Columns
 from dredes_analysis.recording.adapters import State, series_of, shapes
+from dredes_analysis.store import Columns
 
 # Small NumPy calls between an optimiser's own would cost it a tenth of its time. So generations
 # wait, and are summarised many at once.

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.importers.columns import RESERVED, plain_name
-from dredes_analysis.importers.runs import Columns
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.recording.adapters import state_of
 from dredes_analysis.recording.series import Series
+from dredes_analysis.store import Columns, check_series_name
 
 STANDARD_SERIES = ("sigma", "v_norm", "v_mean", "ps_norm", "ps_mean", "pc_norm", "pc_mean")
 _FLOATS = {float, np.float64}
@@ -129,7 +128,7 @@ class Trace:
 
     def _checked(self, name: str, value: Any) -> float:
         if name not in self._names:
-            _check_name(name)
+            check_series_name(name)
             self._names.add(name)
         try:
             return math.nan if value is None else float(value)
@@ -148,15 +147,3 @@ def _numbers(values: Any) -> list[float]:
         if values is not None and numbers.squeeze().ndim <= 1:
             return numbers.ravel().tolist()
     raise DredesError(f"expected one number for each evaluation, not {values!r:.80}")
-
-
-def _check_name(name: str) -> None:
-    if name in STANDARD_SERIES:
-        return
-    if name in RESERVED:
-        raise DredesError(f"{name} is a column of the archive; call the series my_{name}")
-    if name != plain_name(name):
-        raise DredesError(
-            f"a series is named in lower case with single underscores, not {name!r}; "
-            f"call it {plain_name(name) or 'series'!r}"
-        )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from dredes_analysis import models, tables
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.reporting.content import Chart, Content, Table
 from dredes_analysis.reporting.scope import SEED, Scope
 

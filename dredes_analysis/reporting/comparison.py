@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dredes_analysis import tables
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.reporting.content import Chart, Content, Table
 from dredes_analysis.reporting.scope import Scope
 from dredes_analysis.reporting.wording import counted, listed

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dredes_analysis import plot
-from dredes_analysis.parallel import run_tasks
+from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.reporting.content import Chart
 
 CSS_PIXELS_PER_INCH = 110

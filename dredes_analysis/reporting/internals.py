@@ -6,11 +6,11 @@ import warnings
 import pandas as pd
 
 from dredes_analysis import features, models, tables
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.reporting.content import Chart, Content, Table, slug
 from dredes_analysis.reporting.scope import FEATURE_SET, SHORTEST, Scope
 from dredes_analysis.reporting.wording import counted, extremes, listed
-from dredes_analysis.store.schema import COLUMNS
+from dredes_analysis.store import COLUMNS
 
 MOST_POINTS = 1_000
 MOST_SERIES = 6

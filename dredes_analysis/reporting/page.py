@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from dredes_analysis.export import column_names, format_table
+from dredes_analysis.formatting.tables import column_names, format_table
 from dredes_analysis.reporting.content import Chapter, Table, folders, slug
 from dredes_analysis.reporting.drawing import Image
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from dredes_analysis.archive import Archive
 from dredes_analysis.paper import analyse_paper
 from dredes_analysis.paper.analysis import FEATURE_SETS
 from dredes_analysis.paper.results import PaperAnalysis, PaperResults
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.reporting.behaviour import confusion_blocks, map_charts, mean_f1
 from dredes_analysis.reporting.content import Chapter, Chart, Content, Table
 from dredes_analysis.reporting.publishing import Destination, Report, publish

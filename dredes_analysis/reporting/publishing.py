@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dredes_analysis import latex
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
-from dredes_analysis.export import format_table
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.files import write_atomically
+from dredes_analysis.formatting import latex
+from dredes_analysis.formatting.tables import format_table
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.querying.result_cache import ResultCache
 from dredes_analysis.reporting.content import Chapter, Chart, Table, folders
 from dredes_analysis.reporting.drawing import Image, draw_all
 from dredes_analysis.reporting.page import csv_bytes, render
 from dredes_analysis.reporting.scope import Scope
-from dredes_analysis.result_cache import ResultCache
-from dredes_analysis.store.files import write_atomically
 
 TERMINAL_WIDTH = 100
 

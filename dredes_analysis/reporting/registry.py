@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError, Failure
-from dredes_analysis.parallel import status
+from dredes_analysis.common.errors import DredesError, Failure
+from dredes_analysis.common.parallel import status
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.querying.result_cache import ResultCache
 from dredes_analysis.reporting import behaviour, comparison, internals, performance
 from dredes_analysis.reporting.content import Chapter, Content
 from dredes_analysis.reporting.publishing import Destination, Report, publish
 from dredes_analysis.reporting.scope import Scope
 from dredes_analysis.reporting.settings import settings_chapter
 from dredes_analysis.reporting.wording import listed
-from dredes_analysis.result_cache import ResultCache
 
 Sections = Mapping[str, Callable[[Scope], Content]]
 

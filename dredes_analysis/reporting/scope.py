@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from dredes_analysis import features
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.plot.looks import in_display_order
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.reporting.wording import counted, listed
 from dredes_analysis.tables.layouts import named_functions
 

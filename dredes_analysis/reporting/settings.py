@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from dredes_analysis.archive import Archive
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.querying.result_cache import LIBRARIES
 from dredes_analysis.reporting.content import Chapter, Content, Table
 from dredes_analysis.reporting.scope import SEED
-from dredes_analysis.result_cache import LIBRARIES
-from dredes_analysis.store.schema import FIRST_NAMED_FUNCTION
+from dredes_analysis.store import FIRST_NAMED_FUNCTION
 
 RUNS = f"""
     SELECT study, dimension, algorithm, count(*) AS runs,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from dredes_analysis.common.files import checksum, write_atomically
 from dredes_analysis.selection.verdict import Verdict
-from dredes_analysis.store.files import checksum, write_atomically
 
 LIBRARIES = ("dredes", "boruta", "numpy")
 

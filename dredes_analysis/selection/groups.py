@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.feature_frames import check_features, identity
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.features.checks import check_features, identity
 
 Features: TypeAlias = pd.DataFrame | Mapping[int, pd.DataFrame]
 

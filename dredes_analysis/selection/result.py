@@ -8,7 +8,7 @@ from typing import Self
 
 import pandas as pd
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.selection.groups import describe
 
 

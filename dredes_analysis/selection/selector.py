@@ -9,9 +9,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import status
 from dredes_analysis.forest import ForestClassifier, ForestRegressor
-from dredes_analysis.parallel import status
 from dredes_analysis.selection.verdict import check_settings, judge_columns
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.forest import Boruta
 
 # BorutaPy fits one forest fewer than its iterations, and its test needs eight hits in a row.

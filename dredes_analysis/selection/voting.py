@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.forest import ForestClassifier
-from dredes_analysis.parallel import run_tasks
 from dredes_analysis.selection.cache import read_verdict, verdict_file, write_verdict
 from dredes_analysis.selection.groups import Features, Group, split_into_groups
 from dredes_analysis.selection.result import FeatureSelection, votes_needed

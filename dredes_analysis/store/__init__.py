@@ -1,4 +1,7 @@
-"""The archive on disk: its schema, paths, writing and reading. archive/README.md is the format."""
+"""The archive on disk. Start with store.py; archive/README.md describes the format.
+
+Other packages import only the names in `__init__.pyi`, and build no path inside an archive.
+"""
 
 import lazy_loader
 

@@ -5,16 +5,18 @@ It is put in place last, so a batch exists exactly when its runs file does.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from dredes_analysis.errors import Failure
-from dredes_analysis.store.files import checksum
-from dredes_analysis.store.layout import Cell, batch_names
-from dredes_analysis.store.schema import COLUMNS
+from dredes_analysis.common.errors import Failure
+from dredes_analysis.common.files import TEMPORARY_SUFFIX, checksum, write_file, writing_to
+from dredes_analysis.store.identity import StoredRun
+from dredes_analysis.store.layout import Cell, batch_names, mark_format
+from dredes_analysis.store.parquet import conform
+from dredes_analysis.store.schema import COLUMNS, DETAIL_TABLES, TABLES
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 MANIFEST_KEY = "dredes.checksums"
-ATTEMPTS = 5
+ATTEMPTS = 8
 
 
 class DamagedFile(Failure):
@@ -37,17 +39,17 @@ class DamagedFile(Failure):
         )
 
 
-class BatchGone(Failure):
-    """The batch was compacted or removed after it was listed."""
+class FileGone(Failure):
+    """A writer replaced or removed the file after it was listed."""
 
     def __str__(self) -> str:
         return f"{self.args[0]} was compacted or removed while in use; try again"
 
 
-def despite_compaction(read: Callable[[], Result]) -> Result:
-    """Repeat a read, which lists its own batches, if one of them disappears meanwhile."""
+def retry_if_files_go(read: Callable[[], Result]) -> Result:
+    """Repeat a read, which lists its own files, if a writer replaces one of them meanwhile."""
     for _ in range(ATTEMPTS - 1):
-        with suppress(BatchGone):
+        with suppress(FileGone):
             return read()
     return read()
 
@@ -57,12 +59,62 @@ class Batch:
     root: Path
     cell: Cell
     name: str
-    duplicates: frozenset[str] = frozenset()  # run_ids that another batch serves
+    # (instance, stored number, served number), the last being None for a copy of another run.
+    renumbered: tuple[tuple[int, int, int | None], ...] = ()
     instances: frozenset[int] | None = None
     runs: frozenset[int] | None = None
 
+    def whole(self) -> "Batch":
+        """The batch as it is stored, whatever was selected."""
+        return Batch(self.root, self.cell, self.name)
+
     def path(self, table: str) -> Path:
         return self.root / table / self.cell.folder / f"{self.name}.parquet"
+
+    def size(self) -> int:
+        """Bytes on disk."""
+        return sum(path.stat().st_size for path in map(self.path, TABLES) if path.exists())
+
+    def read(self, table: str, columns: Sequence[str] | None = None) -> "pa.Table":
+        """A table's rows of the selected runs, a run's rows together and in the order of time.
+
+        A requested column that the file lacks, such as another study's own series, is all NULL.
+        """
+        import pyarrow as pa
+        import pyarrow.compute as pc
+        import pyarrow.parquet as pq
+
+        is_narrowed, types = self != self.whole(), COLUMNS[table]
+        if columns:
+            needed = [*columns, *["instance", "run"] * is_narrowed]
+            types = {name: types.get(name, "DOUBLE") for name in needed}
+        rows = pa.table({})
+        if (data := self.checked_bytes(table)) is not None:
+            file = pq.ParquetFile(pa.BufferReader(data))
+            rows = file.read(columns and list(types), use_threads=False)
+        rows = conform(table, rows, types)
+        if self.renumbered and len(rows):
+            rows = self._renumber(rows)
+        for column, values in (("instance", self.instances), ("run", self.runs)):
+            if values is not None:
+                rows = rows.filter(pc.is_in(rows[column], pa.array(values, pa.int64())))
+        return rows.select(columns) if columns else rows
+
+    def served_as(self, stored: Sequence[Sequence[int]]) -> list[int | None]:
+        """For each stored (instance, run), the number that readers see, or None if they do not."""
+        changes = {(instance, run): served for instance, run, served in self.renumbered}
+        served = [(instance, changes.get((instance, run), run)) for instance, run in stored]
+        return [
+            run
+            if (self.instances is None or instance in self.instances)
+            and (self.runs is None or run in self.runs)
+            else None
+            for instance, run in served
+        ]
+
+    def stored_runs(self) -> list[StoredRun]:
+        rows = self.whole().read("runs", StoredRun._fields[1:])
+        return [StoredRun(self.name, *row) for row in zip(*rows.to_pydict().values(), strict=True)]
 
     def checksums(self) -> dict[str, str]:
         """The checksum of each table that this batch has."""
@@ -75,8 +127,8 @@ class Batch:
             raise DamagedFile(self.path("runs"), f"its run {first['run_id']} belongs elsewhere")
         return {**json.loads(file.metadata.metadata[MANIFEST_KEY.encode()]), "runs": self.name}
 
-    def has_sound(self, table: str) -> bool:
-        """Whether the batch has a file of this table. A damaged one is refused."""
+    def check_table(self, table: str) -> bool:
+        """Refuse a damaged file. Returns whether the batch has rows of this table at all."""
         return table in self.checksums() and self.checked_bytes(table) is not None
 
     def checked_bytes(self, table: str) -> bytes | None:
@@ -89,61 +141,63 @@ class Batch:
         except FileNotFoundError:
             if self.path("runs").exists() or self.path("runs").is_symlink():
                 raise DamagedFile(self.path(table), "it is missing") from None
-            raise BatchGone(self.path(table)) from None
+            raise FileGone(self.path(table)) from None
         if checksum(data) != expected:
             raise DamagedFile(self.path(table), "it does not match its checksum")
         return data
 
-    def read(self, table: str, columns: Sequence[str] | None = None) -> "pa.Table":
-        """A table's rows of the selected runs, ordered by run and then by time.
+    def create(self, contents: Mapping[str, bytes | memoryview]) -> None:
+        """Write each table's file. The caller holds the cell's lock.
 
-        A requested column that the file lacks, such as another batch's own series, is all NULL.
+        While a batch comes or goes its runs file has a hidden name, which tells the remains of
+        a killed writer from a batch that has lost that file.
         """
-        import pyarrow as pa
-        import pyarrow.compute as pc
-        import pyarrow.parquet as pq
+        mark_format(self.root)
+        try:
+            for table, data in contents.items():
+                with writing_to(self.path(table)):
+                    write_file(self._hidden(table), data)
+            for table in sorted(contents, key=TABLES.index, reverse=True):
+                with writing_to(self.path(table)):
+                    self._hidden(table).replace(self.path(table))
+        except Failure:
+            with suppress(OSError):
+                self.clear_remains()
+            raise
 
-        filters = [
-            (column, values)
-            for column, values in (("instance", self.instances), ("run", self.runs))
-            if values is not None
-        ]
-        data = self.checked_bytes(table)
-        if data is None:
-            rows = arrow_schema(table).empty_table()
-        else:
-            needed = columns and [*columns, *dict(filters), *["run_id"] * bool(self.duplicates)]
-            file = pq.ParquetFile(pa.BufferReader(data))
-            rows = file.read(needed and list(dict.fromkeys(needed)), use_threads=False)
-        for column, values in filters:
-            rows = rows.filter(pc.is_in(rows[column], pa.array(values, pa.int64())))
-        if self.duplicates:
-            rows = rows.filter(pc.invert(pc.is_in(rows["run_id"], pa.array(self.duplicates))))
-        for column in columns or ():
-            if column not in rows.column_names:
-                rows = rows.append_column(column, pa.nulls(len(rows), pa.float64()))
-        return rows.select(columns) if columns else rows
+    def delete(self) -> None:
+        """The caller holds the cell's lock."""
+        with writing_to(self.path("runs")):
+            self.path("runs").replace(self._hidden("runs"))
+            self.clear_remains()
+
+    def clear_remains(self) -> None:
+        """Delete what an unfinished `create` or `delete` left."""
+        is_under_way = self._hidden("runs").exists() and not self.path("runs").exists()
+        for table in DETAIL_TABLES:
+            self._hidden(table).unlink(missing_ok=True)
+            if is_under_way:
+                self.path(table).unlink(missing_ok=True)
+        self._hidden("runs").unlink(missing_ok=True)
+
+    def _hidden(self, table: str) -> Path:
+        return self.path(table).with_name(f".{self.name}{TEMPORARY_SUFFIX}")
+
+    def _renumber(self, rows: "pa.Table") -> "pa.Table":
+        import numpy as np
+        import pyarrow as pa
+
+        pairs = np.column_stack([rows["instance"], rows["run"]])
+        starts = np.r_[True, np.diff(pairs, axis=0).any(axis=1)]
+        stored, position = pairs[starts].tolist(), starts.cumsum() - 1
+        served = self.served_as(stored)
+        run_ids = [self.cell.run_id(i, n or 0) for (i, _), n in zip(stored, served, strict=True)]
+        for name, values in (("run", pa.array(served, pa.int64())), ("run_id", pa.array(run_ids))):
+            if name in rows.column_names:
+                rows = rows.set_column(rows.column_names.index(name), name, values.take(position))
+        return rows.filter(rows["run"].is_valid())
 
 
 def batches_in(root: Path, cell: Cell) -> list[Batch]:
+    """A cell's batches as they are stored."""
     return [Batch(root, cell, name) for name in batch_names(root, "runs", cell)]
-
-
-def arrow_schema(table: str) -> "pa.Schema":
-    import pyarrow as pa
-
-    types = {
-        "VARCHAR": pa.string(),
-        "BIGINT": pa.int64(),
-        "BIGINT[]": pa.list_(pa.int64()),
-        "DOUBLE": pa.float64(),
-        "BOOLEAN": pa.bool_(),
-    }
-    return pa.schema({name: types[kind] for name, kind in COLUMNS[table].items()})
-
-
-def conflict(run_id: str) -> Failure:
-    return Failure(
-        f"two different runs are both called {run_id!r}: their studies share a name but not "
-        "their data. Import one of them again under another study name"
-    )

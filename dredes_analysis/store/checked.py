@@ -11,9 +11,10 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from dredes_analysis.parallel import run_tasks, workers
+from dredes_analysis.common.caching import cache_key, user_cache
+from dredes_analysis.common.files import CannotWrite, write_atomically
+from dredes_analysis.common.parallel import run_tasks, workers
 from dredes_analysis.store.batches import Batch
-from dredes_analysis.store.files import CannotWrite, checksum, user_cache, write_atomically
 
 ABSENT = "absent"
 BYTES_WORTH_THREADS = 100e6
@@ -25,11 +26,11 @@ def checked_files(batches: Sequence[Batch], table: str) -> dict[str, Batch]:
         return {}
     root = batches[0].root
     by_path = {f"{root}/{table}/{b.cell.folder}/{b.name}.parquet": b for b in batches}
-    paths = passing(root, table, by_path, lambda path: by_path[path].has_sound(table))
+    paths = sound_paths(root, table, by_path, lambda path: by_path[path].check_table(table))
     return {path: by_path[path] for path in paths}
 
 
-def passing(
+def sound_paths(
     root: Path, subject: str, paths: Collection[str], check: Callable[[str], bool]
 ) -> list[str]:
     """The paths that pass `check`. It raises for damage, and is False for a file rightly absent."""
@@ -53,7 +54,7 @@ def forget(root: Path) -> None:
 
 
 def _memories(root: Path) -> Path:
-    return user_cache() / "checked" / checksum(os.fsencode(root))
+    return user_cache() / "checked" / cache_key(str(root))
 
 
 def _stamp(path: str) -> str:

@@ -16,16 +16,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dredes_analysis.errors import Failure
-from dredes_analysis.store import checked, layout, views
-from dredes_analysis.store.batches import Batch
-from dredes_analysis.store.files import (
+from dredes_analysis.common.errors import Failure
+from dredes_analysis.common.files import (
     TEMPORARY_SUFFIX,
     checksum,
-    locked,
-    parquet_bytes,
     write_atomically,
 )
+from dredes_analysis.store import checked, layout, views
+from dredes_analysis.store.batches import Batch
+from dredes_analysis.store.faults import Fault, FaultKind
+from dredes_analysis.store.parquet import parquet_bytes
 from dredes_analysis.store.schema import PARTITIONS
 
 if TYPE_CHECKING:
@@ -56,6 +56,22 @@ class BatchFeatures:
     runs: "np.ndarray"  # (runs, 2): instance and run
     left_out: dict[str, str]  # the reason, by run_id
 
+    def selected(self, batch: Batch) -> "BatchFeatures":
+        """The features of a whole batch, narrowed to the runs that readers of `batch` see."""
+        if batch == batch.whole():
+            return self
+        served = batch.served_as(self.runs.tolist())
+        keep = [position for position, number in enumerate(served) if number is not None]
+        runs = self.runs[keep]
+        runs[:, 1] = [served[position] for position in keep]
+        stored = [(run.instance, run.run) for run in batch.stored_runs()]
+        left_out = {
+            batch.cell.run_id(pair[0], number): self.left_out[run_id]
+            for pair, number in zip(stored, batch.served_as(stored), strict=True)
+            if number is not None and (run_id := batch.cell.run_id(*pair)) in self.left_out
+        }
+        return BatchFeatures(self.names, self.values[:, keep], runs, left_out)
+
 
 class _Key(NamedTuple):
     batch: str
@@ -85,7 +101,9 @@ class _File(NamedTuple):
 def _code_version(dynamics: bool) -> str:
     """Changes with the source of the calculators, and with the library that defines the rest."""
     patterns = (
-        ["features/dynamics*.py", "cma_defaults.py"] if dynamics else ["features/calculators/*.py"]
+        ["features/dynamics*.py", "common/cma_defaults.py"]
+        if dynamics
+        else ["features/calculators/*.py"]
     )
     sources = [
         path for pattern in patterns for path in sorted(Path(__file__).parents[1].glob(pattern))
@@ -121,12 +139,12 @@ def _current_files(batch: Batch, feature_set: str, length: int | None) -> list[_
     return [file for file in _files(batch) if file.key == key and file.is_current]
 
 
-def holds(batch: Batch, feature_set: str, length: int | None) -> bool:
+def has_features(batch: Batch, feature_set: str, length: int | None) -> bool:
     """Whether there is a current file, without checking its content."""
     return bool(_current_files(batch, feature_set, length))
 
 
-def load(batch: Batch, feature_set: str, length: int | None) -> BatchFeatures | None:
+def load_features(batch: Batch, feature_set: str, length: int | None) -> BatchFeatures | None:
     """The features of all the batch's runs, if a current and sound file has them."""
     import numpy as np
     import pyarrow as pa
@@ -147,14 +165,16 @@ def load(batch: Batch, feature_set: str, length: int | None) -> BatchFeatures | 
     )
 
 
-def save(batch: Batch, feature_set: str, length: int | None, features: BatchFeatures) -> None:
+def save_features(
+    batch: Batch, feature_set: str, length: int | None, features: BatchFeatures
+) -> None:
     """Store the features of a whole batch, in place of an outdated or damaged file."""
     data = _encode(batch, feature_set, length, features)
     key = _key(batch, feature_set, length)
     name = ".".join([*key, _code_version(feature_set == "dynamics"), checksum(data), "parquet"])
     folder = _folder(batch)
     # Under the lock, a temporary file can only be that of a killed writer.
-    with locked(batch.root, f"features/{batch.cell.folder}"):
+    with layout.locked(batch.root, f"features/{batch.cell.folder}"):
         write_atomically(folder / name, data)
         replaced = [file.path for file in _files(batch) if file.key == key]
         for path in {*replaced, *folder.glob(f".*{TEMPORARY_SUFFIX}")} - {folder / name}:
@@ -213,27 +233,28 @@ def view_sql(batches: Sequence[Batch]) -> str:
             "or run `dredes verify --repair`"
         )
 
-    if batches and (paths := checked.passing(batches[0].root, "features", by_path, check)):
+    if batches and (paths := checked.sound_paths(batches[0].root, "features", by_path, check)):
         return views.select_sql({path: by_path[path][1] for path in paths})
-    columns = ", ".join(f"NULL::{kind} AS {name}" for name, kind in COLUMNS.items())
-    return f"SELECT {columns} WHERE false"
+    return views.empty_sql(COLUMNS)
 
 
-def problems(root: Path, live_batches: Iterable[Batch]) -> list[tuple[Path, str]]:
+def problems(root: Path, live_batches: Iterable[Batch]) -> list[Fault]:
     """The damaged, stray and outdated files, each with its fault. All can be computed again."""
     live = {(root / "features" / batch.cell.folder, batch.name) for batch in live_batches}
     found, seen = [], set()
     for path in sorted(path for path in (root / "features").rglob("*") if path.is_file()):
         if (file := _parse(path)) is None:
-            found.append((path, "stray: not a file of the feature cache"))
+            found.append(Fault(path, FaultKind.STRAY, "not a file of the feature cache"))
         elif (path.parent, file.key.batch) not in live:
-            found.append((path, "outdated: its batch of runs is gone"))
+            found.append(Fault(path, FaultKind.OUTDATED, "its batch of runs is gone"))
         elif not file.is_current:
-            found.append((path, "outdated: another version of the calculators made it"))
+            found.append(
+                Fault(path, FaultKind.OUTDATED, "another version of the calculators made it")
+            )
         elif file.sound_bytes() is None:
-            found.append((path, "damaged: it does not match its checksum"))
+            found.append(Fault(path, FaultKind.DAMAGED, "it does not match its checksum"))
         elif file.key in seen:
-            found.append((path, "outdated: another file holds the same features"))
+            found.append(Fault(path, FaultKind.OUTDATED, "another file holds the same features"))
         else:
             seen.add(file.key)
     return found

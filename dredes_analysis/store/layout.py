@@ -5,19 +5,28 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.store.files import CHECKSUM_DIGITS, write_atomically
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.files import (
+    CHECKSUM_DIGITS,
+    CannotWrite,
+    checksum,
+    write_atomically,
+    writing_to,
+)
 from dredes_analysis.store.schema import FORMAT_VERSION, PARTITIONS
 
 FORMAT_FILE = "dredes.json"
+PENDING = "pending"
 BATCH_FILE = re.compile(rf"[0-9a-f]{{{CHECKSUM_DIGITS}}}\.parquet")
 # File systems allow 255 bytes in a folder's name, and "algorithm=" takes ten.
 LONGEST_ENCODED_NAME = 245
+LOCK_SECONDS = 900
 
 
 class Cell(NamedTuple):
@@ -57,8 +66,14 @@ def encode(name: str) -> str:
     return encoded
 
 
-def locate(archive: str | Path) -> Path:
+def locate(archive: str | os.PathLike[str]) -> Path:
     """An archive's folder as an absolute path, which means the same in every worker."""
+    # `Path` has already made s3:/bucket of s3://bucket. One letter is a Windows drive.
+    if re.match(r"[a-z][a-z0-9+.-]+:[/\\]", os.fspath(archive), re.IGNORECASE):
+        raise DredesError(
+            f"an archive is a folder on this machine, not an address such as {os.fspath(archive)}; "
+            "use a local or mounted folder, and copy it there afterwards"
+        )
     root = Path(archive).expanduser().resolve()
     for path in (root, *root.parents):
         if path.is_file():
@@ -66,15 +81,18 @@ def locate(archive: str | Path) -> Path:
     return root
 
 
-def create(root: Path) -> None:
-    """Make `root` an archive, unless it is one."""
-    if not (root / FORMAT_FILE).exists():
+def is_archive(root: Path) -> bool:
+    return (root / FORMAT_FILE).exists()
+
+
+def mark_format(root: Path) -> None:
+    """Make `root` an archive of this release's format, which earlier releases leave alone."""
+    if not is_archive(root) or check_format(root) < FORMAT_VERSION:
         write_atomically(root / FORMAT_FILE, b'{"format": %d}\n' % FORMAT_VERSION)
-    check_format(root)
 
 
-def check_format(root: Path) -> None:
-    """Refuse a folder that is not an archive that this release can read."""
+def check_format(root: Path) -> int:
+    """An archive's format version. A folder that this release cannot read is refused."""
     path = root / FORMAT_FILE
     content = f'{{"format": {FORMAT_VERSION}}}'
     if not path.is_file():
@@ -96,6 +114,7 @@ def check_format(root: Path) -> None:
             f"the archive {root} has format version {version}, but this release of dredes reads "
             f"version {FORMAT_VERSION}; upgrade to a newer dredes"
         )
+    return version
 
 
 def cells(table_folder: Path, wanted: Mapping[str, Collection[Any]] | None = None) -> list[Cell]:
@@ -107,7 +126,13 @@ def cells(table_folder: Path, wanted: Mapping[str, Collection[Any]] | None = Non
             return
         key = Cell._fields[len(values)]
         pattern = f"{key}=(.+)" if PARTITIONS[key] == "VARCHAR" else rf"{key}=(-?\d+)"
-        for name in names_in(folder):
+        # Asking for one folder by name keeps the cost apart from the number of its neighbours.
+        if wanted and PARTITIONS[key] == "BIGINT" and len(wanted.get(key, ())) == 1:
+            names = [f"{key}={value}" for value in wanted[key]]
+            names = [name for name in names if Path(folder, name).is_dir()]
+        else:
+            names = names_in(folder)
+        for name in names:
             if match := re.fullmatch(pattern, name):
                 value = unquote(match[1]) if PARTITIONS[key] == "VARCHAR" else int(match[1])
                 if not wanted or key not in wanted or value in wanted[key]:
@@ -136,3 +161,28 @@ def set_aside(root: Path, path: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     copies = len(list(target.parent.glob("*.aside")))
     shutil.move(path, target.with_suffix(f".{copies}.aside"))  # a table may link to another disk
+
+
+@contextmanager
+def locked(root: Path, subject: str) -> Iterator[None]:
+    """Exclude other writers of `subject`. The system frees the lock if its holder dies."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(root / ".locks" / checksum(subject.encode()))
+    with writing_to(f"to the archive {root}"):
+        try:
+            lock.acquire(timeout=LOCK_SECONDS)
+        except Timeout:
+            raise CannotWrite(
+                f"{subject} has been locked for {LOCK_SECONDS} s by another process; if none is "
+                f"running, delete {lock.lock_file}"
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that no study or algorithm can have."""
+    encode(name)

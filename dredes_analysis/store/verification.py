@@ -1,32 +1,25 @@
 """Checking everything in an archive, and setting aside what is bad."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.parallel import run_tasks
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.store import checked, feature_cache, layout, studies
-from dredes_analysis.store.batches import Batch, BatchGone, DamagedFile, batches_in, conflict
-from dredes_analysis.store.files import locked
-from dredes_analysis.store.layout import Cell
-from dredes_analysis.store.maintenance import compact_cell
+from dredes_analysis.store.batches import Batch, DamagedFile, FileGone, batches_in
+from dredes_analysis.store.compaction import compact_cell
+from dredes_analysis.store.faults import Fault, FaultKind
+from dredes_analysis.store.identity import StoredRun, served_numbers
+from dredes_analysis.store.layout import Cell, locked
+from dredes_analysis.store.listing import WITNESSES, lost_batches
 from dredes_analysis.store.schema import TABLES
-from dredes_analysis.store.writing import writing
-
-
-@dataclass(frozen=True)
-class Fault:
-    path: Path
-    description: str
-    mend: Callable[[], object] | None = field(default=None, repr=False, compare=False)
-    harmless: bool = False  # no reader of any kind is misled
+from dredes_analysis.store.writing import set_aside, writing
 
 
 @dataclass(frozen=True)
@@ -59,16 +52,7 @@ class Verification:
         return "\n".join([*lines, f"Checked {self.batches:,} batches: {self.root} is {verdict}."])
 
 
-def verify(archive: str | Path = "archive", *, repair: bool = False) -> Verification:
-    """Check checksums, settings, duplicates, gaps in generations and stray files.
-
-    With `repair`, bad files go to the archive's set-aside folder, so that the runner or an import
-    makes their runs again.
-
-    >>> da.verify("archive").ok
-    """
-    root = layout.locate(archive)
-    layout.check_format(root)
+def verify(root: Path, repair: bool) -> Verification:
     found = _inspect(root)
     if not found.ok:
         checked.forget(root)
@@ -84,7 +68,8 @@ def verify(archive: str | Path = "archive", *, repair: bool = False) -> Verifica
 
 def _inspect(root: Path) -> Verification:
     strays_before = _strays(root)
-    cells = [c for c in layout.cells(root / "runs") if not studies.is_being_removed(root, c.study)]
+    begun = {cell for table in ("runs", *WITNESSES) for cell in layout.cells(root / table)}
+    cells = [cell for cell in sorted(begun) if not studies.is_being_removed(root, cell.study)]
     batches = [batch for cell in cells for batch in batches_in(root, cell)]
     names = sorted({*studies.study_names(root), *(batch.cell.study for batch in batches)})
     faults = [fault for name in names for fault in _study_faults(root, name)]
@@ -92,76 +77,101 @@ def _inspect(root: Path) -> Verification:
         lambda cell: list(_cell_faults(root, cell)), cells, "Verifying", threads=True
     )
     faults += [fault for found in per_cell for fault in found]
+    lost = {fault.path.name for fault in faults if fault.kind is FaultKind.MISSING}
     # Only what is stray twice over, since a live writer's files look so for a moment.
-    for path in sorted(strays_before & _strays(root)):
+    for path in sorted(path for path in strays_before & _strays(root) if path.name not in lost):
         clear = partial(_clear_stray, root, path)
-        faults.append(Fault(path, "stray: no batch has it", clear, path.name.startswith(".")))
-    for path, reason in feature_cache.problems(root, batches):
-        mend = partial(layout.set_aside, root, path) if reason.startswith("stray") else path.unlink
-        faults.append(Fault(path, reason, mend, not reason.startswith("damaged")))
+        faults.append(
+            Fault(path, FaultKind.STRAY, "no batch has it", clear, path.name.startswith("."))
+        )
+    for fault in feature_cache.problems(root, batches):
+        is_stray = fault.kind is FaultKind.STRAY
+        mend = partial(layout.set_aside, root, fault.path) if is_stray else fault.path.unlink
+        faults.append(replace(fault, mend=mend, harmless=fault.kind is not FaultKind.DAMAGED))
     return Verification(root, len(batches), tuple(faults))
 
 
 def _study_faults(root: Path, name: str) -> Iterator[Fault]:
     folder, sound = studies.study_folder(root, name), []
     if studies.is_being_removed(root, name):
-        yield Fault(folder, "half removed; finish with `dredes remove`")
+        yield Fault(folder, FaultKind.UNFINISHED, "half removed; finish with `dredes remove`")
         return
     paths = studies.record_paths(root, name)
     for path in paths:
         try:
-            studies.read_record(path)
-            sound.append(path)
+            sound.append(studies.read_record(path))
+        except FileGone:
+            continue
         except DamagedFile as error:
-            yield Fault(path, f"damaged: {error.fault}", partial(layout.set_aside, root, path))
-    cells = layout.cells(root / "runs", {"study": [name]})
-    if not paths and any(batches_in(root, cell) for cell in cells):
-        yield Fault(folder, "the settings are missing; repeat the command that made the study")
+            yield Fault(path, FaultKind.DAMAGED, error.fault, partial(layout.set_aside, root, path))
+    if not sound and studies.has_runs(root, name) and paths == studies.record_paths(root, name):
+        close = partial(_record_lost_settings, root, name)
+        yield Fault(
+            folder, FaultKind.MISSING, "the settings are missing, so the study cannot grow", close
+        )
     try:
         studies.combine(name, sound)
     except DredesError as error:
-        yield Fault(folder, str(error))
+        yield Fault(folder, FaultKind.CONFLICT, str(error))
+
+
+def _record_lost_settings(root: Path, name: str) -> None:
+    """Let the runs be read. No writer's settings will match these, so none can mix with them."""
+    settings = {"source": studies.UNKNOWN_SOURCE}
+    for cell in layout.cells(root / "runs", {"study": [name]}):
+        for batch in batches_in(root, cell):
+            with suppress(DamagedFile):
+                settings["suite"] = batch.read("runs", ["suite"])[0][0].as_py()
+    studies.write_record(root, name, studies.StudyRecord(settings))
 
 
 def _cell_faults(root: Path, cell: Cell) -> Iterator[Fault]:
-    stored: list[tuple[str, str]] = []
-    for batch in batches_in(root, cell):
+    stored: list[StoredRun] = []
+    batches = batches_in(root, cell)
+    for batch in lost_batches(root, cell, batches):
+        detail = "its batch's other files are there"
+        yield Fault(batch.path("runs"), FaultKind.MISSING, detail, partial(_set_batch_aside, batch))
+    for batch in batches:
         try:
-            for table in TABLES:
-                batch.has_sound(table)
+            for table in batch.checksums():
+                batch.check_table(table)
             _check_generations(batch)
-            runs = batch.read("runs", ["run_id", "fingerprint"])
-            stored += zip(*runs.to_pydict().values(), strict=True)
+            stored += batch.stored_runs()
         except DamagedFile as error:
-            yield Fault(error.path, f"damaged: {error.fault}", partial(_set_batch_aside, batch))
-        except BatchGone:
+            yield Fault(
+                error.path, FaultKind.DAMAGED, error.fault, partial(_set_batch_aside, batch)
+            )
+        except FileGone:
             continue
-    folder = root / "runs" / cell.folder
-    versions = Counter(run_id for run_id, _ in set(stored))
-    if conflicts := sorted(run_id for run_id, count in versions.items() if count > 1):
-        yield Fault(folder, str(conflict(conflicts[0])))
-    elif extra := len(stored) - len(versions):
-        description = f"{extra} duplicate run(s): dredes reads each once, other tools would not"
-        yield Fault(folder, description, partial(_drop_duplicates, root, cell))
+    folder, mend = root / "runs" / cell.folder, partial(_drop_duplicates, root, cell)
+    try:
+        numbers = served_numbers(cell, stored, renumber=not _is_run_by_dredes(root, cell.study))
+    except DredesError as error:
+        yield Fault(folder, FaultKind.CONFLICT, str(error))
+        return
+    if extra := len(stored) - len(numbers):
+        detail = f"{extra} duplicate run(s): dredes reads each once, other tools would not"
+        yield Fault(folder, FaultKind.DUPLICATE, detail, mend)
+    elif clashes := sum(run.run != number for run, number in numbers.items()):
+        detail = (
+            f"{clashes} run(s) share a number with another: dredes gives them new ones as it "
+            "reads, and a repair stores those for other tools"
+        )
+        yield Fault(folder, FaultKind.DUPLICATE, detail, mend, harmless=True)
 
 
 def _check_generations(batch: Batch) -> None:
-    """The runner logs every generation. Other sources may log at intervals, but never backwards."""
-    runs = batch.read("runs", ["generations"])
+    """A run may be logged at intervals, but never backwards."""
     rows = batch.read("iterations", ["instance", "run", "generation"])
     instance, run, generation = (column.to_numpy() for column in rows.columns)
     same_run = (np.diff(instance) == 0) & (np.diff(run) == 0)
-    sound = (np.diff(generation)[same_run] > 0).all()
-    if _is_from_runner(batch):
-        expected = np.concatenate([np.arange(1, n + 1) for n in runs["generations"].to_pylist()])
-        sound = np.array_equal(generation, expected)
-    if not sound:
-        raise DamagedFile(batch.path("iterations"), "generations are missing or repeated")
+    if (np.diff(generation)[same_run] <= 0).any():
+        raise DamagedFile(batch.path("iterations"), "generations are repeated or out of order")
 
 
-def _is_from_runner(batch: Batch) -> bool:
+def _is_run_by_dredes(root: Path, study: str) -> bool:
     with suppress(DredesError):  # damaged settings are a fault of their own
-        return studies.read_study(batch.root, batch.cell.study).settings.get("source") == "runner"
+        return studies.read_study(root, study).is_run_by_dredes
     return False
 
 
@@ -183,9 +193,7 @@ def _clear_stray(root: Path, path: Path) -> None:
 
 def _set_batch_aside(batch: Batch) -> None:
     with locked(batch.root, batch.cell.folder):
-        for path in map(batch.path, TABLES):
-            if path.exists() or path.is_symlink():
-                layout.set_aside(batch.root, path)
+        set_aside(batch)
 
 
 def _drop_duplicates(root: Path, cell: Cell) -> None:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from numbers import Real
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.querying.archive import Archive
 
 Numbers = Iterable[float] | float | None
 

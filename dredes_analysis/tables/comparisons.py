@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import finite, optional_count
 from dredes_analysis.tables.requirements import lacking
 from dredes_analysis.tables.statistics import SIGNIFICANCE, holm, interval, resampled_means

@@ -3,7 +3,7 @@
 import pandas as pd
 from scipy.special import stdtrit
 
-from dredes_analysis.archive import Archive
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import Numbers, budget_list, count
 from dredes_analysis.tables.performance import measured
 from dredes_analysis.tables.requirements import require_series

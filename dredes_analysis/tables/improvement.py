@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError, did_you_mean
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import stored_name
 from dredes_analysis.tables.statistics import holm, interval, resampled_means
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
-from dredes_analysis.store.schema import FIRST_NAMED_FUNCTION
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.store import FIRST_NAMED_FUNCTION
 
 SIDE = ["study", "dimension", "function"]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import (
     Numbers,
     budget_list,

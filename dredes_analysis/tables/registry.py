@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from dredes_analysis.archive import Archive
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables import performance
 from dredes_analysis.tables.comparisons import compare, rank
 from dredes_analysis.tables.curves import convergence, series_over_time

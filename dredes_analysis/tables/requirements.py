@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from dredes_analysis.archive import Archive
-from dredes_analysis.errors import DredesError, did_you_mean
-from dredes_analysis.store.schema import COLUMNS, IDENTITY
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.store import COLUMNS, IDENTITY
 
 # The analyses that an archive supports when the query finds a row.
 ANALYSES = {

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dredes_analysis.archive import Archive
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import optional_count, stored_name
 from dredes_analysis.tables.requirements import lacking
 

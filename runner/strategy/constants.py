@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dredes_analysis.cma_defaults import (
+from dredes_analysis.common.cma_defaults import (
     Defaults,
     defaults,
     effective_size,

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined, lean_kernel, step
+from dredes_analysis.common.compiling import inlined, lean_kernel, step
 from runner.strategy.vectors import add_scaled, dot, fill, set_scaled
 
 LAPACK_FROM_DIMENSION = 80

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined, lean_kernel, step
+from dredes_analysis.common.compiling import inlined, lean_kernel, step
 from runner.strategy.constants import Constants
 from runner.strategy.state import Scratch, State, of_run, squared_mahalanobis
 from runner.strategy.vectors import add_scaled, dot, fill, set_scaled

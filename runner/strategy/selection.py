@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined
+from dredes_analysis.common.compiling import inlined
 from runner.strategy.constants import Constants
 from runner.strategy.state import Scratch, State
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined, lean_kernel, step
+from dredes_analysis.common.compiling import inlined, lean_kernel, step
 from runner.strategy.constants import Constants
 from runner.strategy.vectors import dot, fill
 

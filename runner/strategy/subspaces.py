@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
+from dredes_analysis.store import Columns
 from runner.algorithm import Algorithm
 from runner.reducers import Population, fit_subspace
 from runner.strategy.constants import Constants
@@ -30,7 +30,7 @@ class Subspaces:
         self._points = np.empty((len(seeds), self._history, c.lam, c.d))
         self._values = np.empty((len(seeds), self._history, c.lam))
         self._kept_dimension = np.full(len(seeds), c.d)
-        self._refits: list[tuple[int, int, int, np.ndarray | None]] = []
+        self._refits: list[list[tuple[int, int, np.ndarray | None]]] = [[] for _ in seeds]
 
     def choose_dimensions(self, state: State, generation: int) -> None:
         age = state.now["age"]
@@ -62,14 +62,8 @@ class Subspaces:
         )
         P, kept = fit_subspace(self._reducer, population)
         state.P[run, : len(P)], self._kept_dimension[run] = P, len(P)
-        self._refits.append((run, generation, len(P), None if kept is None else np.sort(kept)))
+        self._refits[run].append((generation, len(P), None if kept is None else np.sort(kept)))
 
-    def refits_table(self) -> pa.Table:
-        types = dict.fromkeys(("position", "generation", "kept_dimension"), pa.int64())
-        types["kept"] = pa.list_(pa.int64())
-        return pa.table(
-            {
-                name: pa.array([refit[i] for refit in self._refits], kind)
-                for i, (name, kind) in enumerate(types.items())
-            }
-        )
+    def refits_of(self, run: int) -> Columns:
+        names = ("generation", "kept_dimension", "kept")
+        return {name: [refit[i] for refit in self._refits[run]] for i, name in enumerate(names)}

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined, lean_kernel, step
+from dredes_analysis.common.compiling import inlined, lean_kernel, step
 from runner.strategy.constants import Constants
 from runner.strategy.eigen import decompose
 from runner.strategy.selection import beats, select

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dredes_analysis.compiling import inlined, step
+from dredes_analysis.common.compiling import inlined, step
 
 
 @step(fastmath={"reassoc", "contract"}, forceinline=True)

@@ -1,10 +1,11 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from made_up import write_rows
 
 from dredes_analysis import store
-from dredes_analysis.archive import Archive
 from dredes_analysis.features import SERIES
+from dredes_analysis.querying.archive import Archive
 
 
 class Log:
@@ -37,8 +38,9 @@ class Log:
             "fingerprint": [str(self.random.random()) for _ in lengths],
             "generations": ends,
         }
-        store.register_study(self.path, study, {"suite": "made-up"})
-        store.append_runs(self.path, cell, pa.table(runs), {"iterations": pa.concat_tables(tables)})
+        write_rows(
+            self.path, cell, pa.table(runs), {"iterations": pa.concat_tables(tables)}, "made-up"
+        )
         return self.archive
 
     def cache_files(self):

@@ -11,7 +11,7 @@ import tsfresh
 from statsmodels.tsa.stattools import adfuller
 from tsfresh.feature_extraction import ComprehensiveFCParameters, feature_calculators
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features import SERIES
 from dredes_analysis.features.calculators.block import CALCULATORS
 from dredes_analysis.features.calculators.evaluation import by_tsfresh, evaluate

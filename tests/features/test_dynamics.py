@@ -4,7 +4,7 @@ from scipy.linalg import hadamard
 from scipy.stats import norm, qmc
 
 from dredes_analysis import DredesError
-from dredes_analysis.cma_defaults import defaults
+from dredes_analysis.common.cma_defaults import defaults
 from dredes_analysis.features.dynamics import SERIES, _walsh_transform, dynamics
 from dredes_analysis.features.dynamics_signals import signals
 

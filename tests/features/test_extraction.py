@@ -9,9 +9,9 @@ import tsfresh
 from tsfresh.feature_extraction.feature_calculators import set_property
 from tsfresh.feature_extraction.settings import from_columns
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import workers
 from dredes_analysis.features import RunsLeftOut, extract_features, tasks, window_features
-from dredes_analysis.parallel import workers
 from dredes_analysis.store import IDENTITY
 
 MEAN = {"sigma": {"mean": None}}

@@ -1,6 +1,7 @@
 import errno
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features import cache_features, extract_features, tasks
 from dredes_analysis.store import IDENTITY, feature_cache, writing
 
@@ -32,7 +33,7 @@ def paper32(archive, length=20):
 
 def faults(log):
     found = feature_cache.problems(log.path, log.archive.batches())
-    return [fault.split(":")[0] for _, fault in found]
+    return [fault.kind for fault in found]
 
 
 def flip_a_bit(path):
@@ -140,7 +141,7 @@ def test_runs_of_archives_copied_together_count_once(log, tmp_path):
     other.add([20] * 2)
     shutil.copytree(other.path, log.path)
     (batch,) = other.archive.batches()
-    writing.commit(log.path, batch.cell, *writing.load([batch]), [1])
+    writing.copy_runs(log.path, [replace(batch, runs=frozenset([2]))])
     assert len(log.archive.batches()) == 2
     pd.testing.assert_frame_equal(paper32(log.archive), paper32(other.archive))
     assert len(log.archive.sql("FROM features")) == 2 * 32

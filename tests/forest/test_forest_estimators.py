@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 from dredes_analysis import forest
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.forest import state
 from dredes_analysis.forest.growing import grow_trees
 

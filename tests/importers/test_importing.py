@@ -12,7 +12,8 @@ import ioh
 import pytest
 
 import dredes_analysis as da
-from dredes_analysis.importers import files, saving
+from dredes_analysis.importers import files
+from dredes_analysis.store import adding
 
 TABLE = "evaluations,f_best\n1,2\n"
 
@@ -132,7 +133,7 @@ da.import_runs(*sys.argv[1:])
 
 
 def test_a_killed_import_is_finished_by_the_same_command(logged, tmp_path, monkeypatch):
-    monkeypatch.setattr(saving, "ROWS_PER_BATCH", 8)
+    monkeypatch.setattr(adding, "ROWS_PER_BATCH", 8)
     command = [sys.executable, "-c", KILLED_AT_A_RENAME, logged, tmp_path / "killed"]
     for _ in range(2):
         assert subprocess.run(command, check=False).returncode == 9

@@ -7,7 +7,7 @@ import pytest
 
 import dredes_analysis as da
 from dredes_analysis import models, selection
-from dredes_analysis.errors import Failure
+from dredes_analysis.common.errors import Failure
 from dredes_analysis.paper import analyse_paper, analysis, published
 
 FEW = {"median": None, "variance": None}

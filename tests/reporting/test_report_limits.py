@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from made_up import write_rows
 
 import dredes_analysis as da
 from dredes_analysis import store
-from dredes_analysis.errors import Failure
+from dredes_analysis.common.errors import Failure
 from dredes_analysis.reporting import comparison, page, registry, scope
 from dredes_analysis.reporting.content import Chapter, Content, Table, folders
 
@@ -31,7 +32,6 @@ def only(monkeypatch, **sections):
 
 def add_progress(root, study, algorithm, dimension, evaluations):
     """Five runs that have nothing but a first value and a hit."""
-    store.register_study(root, study, {"suite": "bbob", "source": "own data"})
     ends = evaluations + np.arange(5)
     runs = {"instance": [1] * 5, "fingerprint": list("abcde"), "suite": ["bbob"] * 5}
     runs |= {"evaluations": ends, "precision": [0.0] * 5}
@@ -41,7 +41,7 @@ def add_progress(root, study, algorithm, dimension, evaluations):
         "precision": [50.0, 0.0] * 5,
     }
     cell = store.Cell(study, algorithm, dimension, 1)
-    store.append_runs(root, cell, pa.table(runs), {"progress": pa.table(progress)})
+    write_rows(root, cell, pa.table(runs), {"progress": pa.table(progress)})
 
 
 def test_progress_alone_gives_the_performance_measures(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 import dredes_analysis as da
 import runner
+from dredes_analysis.store import Store
 from runner import planning
 from runner.algorithm import VARIANTS
 
@@ -53,7 +54,7 @@ def test_rows_do_not_depend_on_growing_or_shards(run_study, tmp_path, contents, 
 @pytest.mark.parametrize("shards", [1, 2, 7, 50, 500])
 def test_shards_divide_a_study_exactly(tmp_path, shards):
     study = runner.Study(name="s", functions="1-3", instances="1-2", runs=40, generations=9000)
-    plans = [planning.plan(study, tmp_path, (i, shards)) for i in range(shards)]
+    plans = [planning.plan(study, Store(tmp_path), (i, shards)) for i in range(shards)]
     plans = [planning.in_batches(jobs, 1 + i % 5) for i, jobs in enumerate(plans) if jobs]
     runs = [(job.cell, *run) for jobs in plans for job in jobs for run in job.runs.tolist()]
     assert len(runs) == len(set(runs)) == study.run_count

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from runner.reducers import REDUCERS, Population, fit_subspace, prepare
 
 SELECTORS = ["rf", "permutation", "boruta", "shap"]

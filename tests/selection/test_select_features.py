@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.parallel import workers
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import workers
 from dredes_analysis.selection import select_features, voting
 from dredes_analysis.store import IDENTITY
 

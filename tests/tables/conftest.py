@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pyarrow as pa
 import pytest
+from made_up import write_rows
 from scipy.cluster.hierarchy import fclusterdata
 
 from dredes_analysis import Archive, store
@@ -68,7 +69,6 @@ def write(path, cells, suites=None):
     """An archive of {(study, algorithm, dimension, function_id): [Run]}, in two batches a cell."""
     for cell, all_runs in cells.items():
         suite = (suites or {}).get(cell[0], "bbob")
-        store.register_study(path, cell[0], {"suite": suite})
         for first, runs in ((0, all_runs[:7]), (7, all_runs[7:])):
             summaries, details = [], defaultdict(list)
             for position, run in enumerate(runs):
@@ -84,7 +84,7 @@ def write(path, cells, suites=None):
                 details["iterations"].append(pa.table(ends | series | {"generation": generation}))
             if runs:
                 tables = {name: pa.concat_tables(parts) for name, parts in details.items()}
-                store.append_runs(path, store.Cell(*cell), pa.Table.from_pylist(summaries), tables)
+                write_rows(path, store.Cell(*cell), pa.Table.from_pylist(summaries), tables, suite)
     return Archive(path)
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from made_up import write_rows
 from pytest import approx
 from scipy import stats
 
 import dredes_analysis as da
-from dredes_analysis.named_queries import query_names, query_text
+from dredes_analysis.querying.named_queries import query_names, query_text
 
 CELL = ["study", "algorithm", "dimension", "function_id"]
 
@@ -79,11 +80,10 @@ def test_step_size_decay(world, main):
 
 
 def test_stop_reasons_and_kept_coordinates(tmp_path):
-    da.store.register_study(tmp_path, "s", {"suite": "bbob"})
     runs = pd.DataFrame({"instance": 1, "fingerprint": list("abcd"), "stop_reason": list("xxxy")})
     refits = {"position": [0, 0, 0, 1], "generation": [1, 21, 41, 1]}
     details = {"refits": pa.table(refits | {"kept": [[0, 1], [1, 2], [1], [1]]})}
-    da.store.append_runs(tmp_path, da.store.Cell("s", "rf", 4, 1), pa.table(runs), details)
+    write_rows(tmp_path, da.store.Cell("s", "rf", 4, 1), pa.table(runs), details)
     archive = da.Archive(tmp_path)
     assert archive.query("stop_reasons").percent.tolist() == [75, 25]
     assert archive.query("kept_coordinates").percent.tolist() == [25, 100, 25, 0]

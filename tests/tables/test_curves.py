@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from made_up import write_rows
 from pytest import approx
 from scipy import stats
 
@@ -69,11 +70,10 @@ def test_moving_average(world):
 @pytest.fixture
 def sparse(tmp_path):
     """Two runs with nothing but a series of the user's, logged at different generations."""
-    store.register_study(tmp_path, "mine", {"suite": "custom"})
     runs = pa.table({"instance": [1, 1], "fingerprint": ["a", "b"]})
     logged = {"position": [0, 0, 0, 1, 1], "generation": [1, 10, 10**12, 1, 20]}
     details = {"iterations": pa.table(logged | {'my "F"': [1.0, 2.0, 3.0, 11.0, 21.0]})}
-    store.append_runs(tmp_path, store.Cell("mine", "de", 2, 1), runs, details)
+    write_rows(tmp_path, store.Cell("mine", "de", 2, 1), runs, details, "custom")
     return da.Archive(tmp_path)
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from made_up import write_rows
 from pytest import approx
 from scipy import stats
 
@@ -132,14 +133,13 @@ def test_a_run_of_nothing_but_nan_fails_every_target_and_is_never_dropped(archiv
 
 def test_runs_that_logged_no_evaluations_are_not_counted_as_failures(tmp_path):
     for study, algorithm, finals in (("s", "a", [1, 2]), ("s", "b", [3, 4]), ("t", "c", [0, 0])):
-        da.store.register_study(tmp_path, study, {"suite": "bbob"})
         runs = {
             "instance": [1, 2],
             "fingerprint": ["x", "y"],
             "suite": ["bbob"] * 2,
             "f_best": finals,
         }
-        da.store.append_runs(tmp_path, da.store.Cell(study, algorithm, 0, 1), pa.table(runs), {})
+        write_rows(tmp_path, da.store.Cell(study, algorithm, 0, 1), pa.table(runs), {})
     archive = da.Archive(tmp_path)
     for measure in da.expected_running_time, da.ecdf, da.aocc, da.fixed_budget, da.convergence:
         with pytest.raises(da.DredesError, match=r"needs 'evaluations'.*apply: final_values"):

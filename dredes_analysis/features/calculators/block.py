@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from dredes_analysis.compiling import kernel
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.compiling import kernel
+from dredes_analysis.common.errors import DredesError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -7,7 +7,7 @@ import numpy as np
 from numba import int64
 from numba.extending import intrinsic
 
-from dredes_analysis.compiling import kernel
+from dredes_analysis.common.compiling import kernel
 from dredes_analysis.features.calculators.block import Block, calculator, only_if, shared
 from dredes_analysis.features.calculators.spectrum import power_density
 

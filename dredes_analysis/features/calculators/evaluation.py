@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dredes_analysis.errors import DredesError
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.calculators.block import CALCULATORS, Block, LeftToTsfresh
 
 Calculator = str | Callable[..., Any]

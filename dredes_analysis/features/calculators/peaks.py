@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dredes_analysis.compiling import kernel
+from dredes_analysis.common.compiling import kernel
 from dredes_analysis.features.calculators.block import Block, calculator, count, only_if, shared
 
 # The defaults of scipy.signal.find_peaks_cwt, which tsfresh calls.

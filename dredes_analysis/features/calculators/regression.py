@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dredes_analysis.compiling import kernel
+from dredes_analysis.common.compiling import kernel
 from dredes_analysis.features.calculators.block import Block, calculator, only_if, shared
 
 TREND_ATTRIBUTES = ("pvalue", "rvalue", "intercept", "slope", "stderr")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import duckdb
 
-from dredes_analysis.errors import DredesError, did_you_mean
+from dredes_analysis.common.errors import DredesError, did_you_mean
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside the package.
 FOLDER = _PACKAGE / "queries" if (_PACKAGE / "queries").is_dir() else _PACKAGE.parent / "queries"
 BEFORE_A_TABLE = ("from", "join", ",", "describe", "summarize", "pivot", "unpivot")

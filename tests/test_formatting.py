@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dredes_analysis.errors import DredesError
-from dredes_analysis.export import FORMATS, format_table
+from dredes_analysis.common.errors import DredesError
+from dredes_analysis.formatting.tables import FORMATS, format_table
 
 AWKWARD = "(μ,λ)-ES <b>50%</b> o'k/../$_"
 NAMES = [AWKWARD, "=1+1", "[a]|b\nc", '*"x", y', r"\input{x} ~^#&", "Pošík µ² Σ 中", " @SUM(1)"]

@@ -1,19 +1,14 @@
 """What a run is a run of: its algorithm, suite, function, dimension and direction."""
 
-import math
 import zlib
-from contextlib import suppress
 from functools import cache
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from dredes_analysis.errors import DredesError
 from dredes_analysis.store.schema import FIRST_NAMED_FUNCTION
 
 UNNAMED = "unnamed"
 UNKNOWN_SUITE = "unknown"
 UNKNOWN_DIMENSION = 0
-LARGEST_COUNT = 2**53  # beyond it, a float no longer holds every whole number
 
 _NO_SUITE = ("", "unknown", "unknown_suite", "no suite", "none")
 _IOH_SUITES = {"bbob": False, "pbo": True}  # and whether they maximise
@@ -26,15 +21,6 @@ class Labels(NamedTuple):
     function_name: str | None
     dimension: int
     maximize: bool
-
-
-class Assumed(NamedTuple):
-    """What the user says of runs whose files do not say it."""
-
-    function: int | str | None = None
-    dimension: int | None = None
-    f_opt: float | None = None
-    maximize: bool | None = None
 
 
 def function_number(name: str) -> int:
@@ -70,21 +56,6 @@ def recognise(labels: Labels) -> Labels:
         ):
             return labels._replace(suite=known, function_name=name)
     return labels._replace(suite=suite)
-
-
-def whole_number(value: Any, what: str) -> int:
-    with suppress(TypeError):
-        if 0 <= value <= LARGEST_COUNT and value % 1 == 0:
-            return int(value)
-    raise DredesError(f"{what} must be a whole number from 0 to 2^53, not {value!r}")
-
-
-def checked_optimum(f_opt: Any) -> float | None:
-    if f_opt is None:
-        return None
-    if isinstance(f_opt, Real) and math.isfinite(f_opt):
-        return float(f_opt)
-    raise DredesError(f"f_opt must be a finite number, not {f_opt!r}")
 
 
 @cache

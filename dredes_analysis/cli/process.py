@@ -1,4 +1,4 @@
-"""What the commands `dredes` and `python -m runner` share: options, and how they end."""
+"""What the commands `dredes` and `python -m runner` share: how they start and end."""
 
 import atexit
 import os
@@ -8,18 +8,11 @@ import sys
 import tempfile
 import threading
 import time
-from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
 import typer
 
-from dredes_analysis.errors import DredesError
-
-ArchiveFolder = Annotated[Path, typer.Option("--archive", metavar="DIR", help="The archive.")]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Processes.", show_default="usable cores")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")
-]
+from dredes_analysis.common.errors import DredesError
 
 
 def new_app() -> typer.Typer:

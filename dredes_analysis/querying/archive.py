@@ -5,26 +5,24 @@ import html
 import operator
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from dredes_analysis.errors import DredesError, Failure, did_you_mean
-from dredes_analysis.named_queries import query_text, sources, variable_names
-from dredes_analysis.parallel import status
-from dredes_analysis.store import layout, views
-from dredes_analysis.store.batches import Batch, despite_compaction
-from dredes_analysis.store.files import checksum
-from dredes_analysis.store.schema import TABLES
-from dredes_analysis.store.studies import Study, read_study
+from dredes_analysis.common.database import connect
+from dredes_analysis.common.errors import DredesError, Failure, did_you_mean
+from dredes_analysis.common.files import checksum
+from dredes_analysis.common.parallel import status
+from dredes_analysis.querying.named_queries import query_text, sources, variable_names
+from dredes_analysis.store import VIEWS, Batch, Cell, Store, StudyRecord
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
-VIEWS = (*TABLES, "features")
 TEXT_KEYS = ("study", "algorithm", "suite")
 SELECTABLE = (*TEXT_KEYS, "dimension", "function_id", "instance", "run")
 
@@ -45,14 +43,16 @@ class Archive:
     """
 
     def __init__(self, path: str | Path = "archive") -> None:
-        self.path = layout.locate(path)
+        self.store = Store(path)
+        self.path = self.store.root
         self.selection: dict[str, list[Any]] = {}
-        layout.check_format(self.path)
+        self.store.format_version()
 
     def select(self, **wanted: Any) -> "Archive":
         """Narrow the view by study, algorithm, suite, dimension, function_id, instance or run.
 
-        Each takes one value or several. An algorithm's modules may come in any order.
+        Each takes one value or several. An algorithm's modules may come in any order, and a
+        function may be given by its name.
         """
         narrowed = copy.copy(self)
         for key, values in wanted.items():
@@ -65,19 +65,15 @@ class Archive:
         return narrowed
 
     def sql(self, query: str, parameters: Parameters = None, /, **variables: Any) -> "pd.DataFrame":
-        """Run DuckDB SQL over `runs`, `iterations`, `progress`, `refits` and `features`.
+        """Run DuckDB SQL over the archive's tables, such as `runs` and `iterations`.
 
         A file of queries/ can stand where a table can: `FROM expected_running_time`.
         `parameters` fill `?` or `$name`; `variables` are what `getvariable('name')` returns.
         """
-
-        def attempt() -> "pd.DataFrame":
-            batches = views.list_batches(self.path, self.selection)
-            with views.noticing_removal(batches):
-                return _execute(batches, query, parameters, variables)
-
         try:
-            return despite_compaction(attempt)
+            return self.store.read(
+                self.selection, partial(self._execute, query, parameters, variables)
+            )
         except duckdb.Error as error:
             raise Failure(f"the query failed: {error}") from None
 
@@ -95,15 +91,15 @@ class Archive:
         self.require_runs()
         return self.sql(SUMMARY)
 
-    def studies(self) -> dict[str, Study]:
+    def studies(self) -> dict[str, StudyRecord]:
         """The settings and library versions of each selected study."""
         names = dict.fromkeys(batch.cell.study for batch in self.batches())
-        return {name: read_study(self.path, name) for name in names}
+        return {name: self.store.study(name) for name in names}
 
     def batches(self) -> list[Batch]:
         """The stored batches that hold the selected runs, for work that streams."""
         self.require_runs()
-        return despite_compaction(lambda: views.list_batches(self.path, self.selection))
+        return self.store.batches(self.selection)
 
     def fingerprint(self) -> str:
         """A text that changes whenever the selected data does."""
@@ -126,18 +122,18 @@ class Archive:
         return f"Archive({str(self.path)!r})" + (f".select({chosen})" if chosen else "")
 
     def require_runs(self) -> None:
-        cells = layout.cells(self.path / "runs", self.selection)
-        if not any(layout.batch_names(self.path, "runs", cell) for cell in cells):
+        if not self.store.cells(self.selection):
+            self.store.batches(self.selection)  # which names a file that has been lost
             raise DredesError(f"the archive {self.path} is empty: it has no finished runs")
 
     def _find(self, key: str, values: list[Any]) -> list[Any]:
         """The stored values that `values` mean. Every name must exist, and at least one number."""
-        if key in layout.Cell._fields:
-            cells = layout.cells(self.path / "runs", self.selection)
-            filled = (cell for cell in cells if layout.batch_names(self.path, "runs", cell))
-            stored = sorted({getattr(cell, key) for cell in filled})
+        if key in Cell._fields:
+            stored = sorted({getattr(cell, key) for cell in self.store.cells(self.selection)})
         else:
             stored = self.sql(f"SELECT DISTINCT {key} FROM runs ORDER BY ALL")[key].tolist()
+        if key == "function_id" and any(isinstance(value, str) for value in values):
+            values = [number for value in values for number in self._function_ids(value)]
         if key in TEXT_KEYS and values:
             return [_find_name(key, str(name), stored) for name in values]
         try:
@@ -147,6 +143,34 @@ class Archive:
         if not found:
             raise DredesError(f"no runs have {key} {values!r}{did_you_mean('', stored)}")
         return found
+
+    def _function_ids(self, function: Any) -> list[Any]:
+        if not isinstance(function, str):
+            return [function]
+        named = self.sql("SELECT DISTINCT function_name, function_id FROM runs").dropna()
+        name = _find_name("function", function, sorted(set(named["function_name"])))
+        return named["function_id"][named["function_name"] == name].tolist()
+
+    def _execute(
+        self, query: str, parameters: Parameters, variables: Mapping[str, Any], batches: list[Batch]
+    ) -> "pd.DataFrame":
+        with connect() as connection:
+            if not connection.extract_statements(query):
+                raise DredesError("the query is empty")
+            names = sources(query, VIEWS)
+            known = variable_names([query, *(query_text(n) for n in names if n not in VIEWS)])
+            for name, value in variables.items():
+                if name.lower() not in known:  # it would silently leave the default in force
+                    raise DredesError(
+                        f"the query has no variable {name!r}{did_you_mean(name, known)}"
+                    )
+                connection.execute(f'SET VARIABLE "{name}" = ?', [_plain(value)])
+            # Only what the query names gets a view, since a view's files must all be checked.
+            for name in names:
+                select = self.store.view_sql(name, batches) if name in VIEWS else query_text(name)
+                connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
+            with status("Querying"):
+                return connection.execute(query, _plain(parameters)).df()
 
 
 def _find_name(key: str, name: str, stored: list[str]) -> str:
@@ -163,26 +187,6 @@ def _parts(name: str) -> list[str]:
     return sorted(unicodedata.normalize("NFC", name).split("+"))
 
 
-def _execute(
-    batches: list[Batch], query: str, parameters: Parameters, variables: Mapping[str, Any]
-) -> "pd.DataFrame":
-    with views.connect() as connection:
-        if not connection.extract_statements(query):
-            raise DredesError("the query is empty")
-        names = sources(query, VIEWS)
-        known = variable_names([query, *(query_text(n) for n in names if n not in VIEWS)])
-        for name, value in variables.items():
-            if name.lower() not in known:  # it would silently leave the default in force
-                raise DredesError(f"the query has no variable {name!r}{did_you_mean(name, known)}")
-            connection.execute(f'SET VARIABLE "{name}" = ?', [_plain(value)])
-        # Only what the query names gets a view, since a view's files must all be checked.
-        for name in names:
-            select = _definition(name, batches)
-            connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
-        with status("Querying"):
-            return connection.execute(query, _plain(parameters)).df()
-
-
 def _plain(value: Any) -> Any:
     """NumPy's numbers, which is what a frame gives back, as Python's, which DuckDB takes."""
     if isinstance(value, Mapping):
@@ -190,11 +194,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _definition(name: str, batches: list[Batch]) -> str:
-    if name == "features":
-        from dredes_analysis.store import feature_cache
-
-        return feature_cache.view_sql(batches)
-    return views.view_sql(batches, name) if name in TABLES else query_text(name)

@@ -1,31 +1,27 @@
 """Results of slow analysis steps, kept on disk so that an interrupted or repeated job resumes."""
 
-import json
 import pickle
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any, TypeVar
 
-from dredes_analysis import named_queries
-from dredes_analysis.archive import Archive
-from dredes_analysis.store.files import (
+from dredes_analysis.common.caching import PACKAGE, cache_key, user_cache
+from dredes_analysis.common.files import (
     CHECKSUM_DIGITS,
     CannotWrite,
     checksum,
-    user_cache,
     write_atomically,
 )
+from dredes_analysis.querying import named_queries
+from dredes_analysis.querying.archive import Archive
 
 Result = TypeVar("Result")
 
 LIBRARIES = (
     *("boruta", "duckdb", "matplotlib", "numba", "numpy", "pandas", "pyarrow"),
-    *("scikit-learn", "scipy", "seaborn", "tsfresh"),
+    *("scikit-learn", "scipy", "seaborn", "shap", "tsfresh"),
 )
 UNUSED_SECONDS = 30 * 24 * 3600
 
@@ -48,8 +44,15 @@ class ResultCache:
 
     def get(self, step: str, compute: Callable[[], Result], /, **settings: Any) -> Result:
         """The stored result of a step, or else `compute()`. `settings` must be JSON values."""
-        key = json.dumps([self._fingerprint, _code(), step, settings], sort_keys=True)
-        path = self._folder / f"{checksum(key.encode())}.pickle"
+        key = cache_key(
+            self._fingerprint,
+            step,
+            settings,
+            sys.version,
+            code=[PACKAGE, named_queries.FOLDER],
+            libraries=LIBRARIES,
+        )
+        path = self._folder / f"{key}.pickle"
         with suppress(OSError):
             stored = memoryview(path.read_bytes())
             expected, data = stored[:CHECKSUM_DIGITS], stored[CHECKSUM_DIGITS:]
@@ -69,15 +72,3 @@ class ResultCache:
             with suppress(OSError):
                 if time.time() - path.stat().st_mtime > UNUSED_SECONDS:
                     path.unlink()
-
-
-@cache
-def _code() -> str:
-    """A digest of everything but data and settings that a result can depend on."""
-    files = {*Path(__file__).parent.rglob("*"), *named_queries.FOLDER.glob("*.sql")}
-    sources = [
-        checksum(path.read_bytes())
-        for path in sorted(files)
-        if path.is_file() and "__pycache__" not in path.parts
-    ]
-    return checksum(repr((sources, sys.version, [version(name) for name in LIBRARIES])).encode())

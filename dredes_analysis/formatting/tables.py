@@ -17,8 +17,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dredes_analysis import latex
-from dredes_analysis.errors import DredesError, did_you_mean
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.formatting import latex
 
 TERMINAL_DIGITS = 6
 PAPER_DIGITS = 4

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from dredes_analysis.errors import DredesError, Failure
-from dredes_analysis.progress import progress_bar
+from dredes_analysis.common.errors import DredesError, Failure
+from dredes_analysis.common.progress import progress_bar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -49,9 +49,14 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         _workers.reset(token)
 
 
+def job_limit() -> int | None:
+    """The most cores to use here, or None for all."""
+    return 1 if _inside_task.get() else (_workers.get() or _Workers()).jobs
+
+
 def job_count() -> int:
     """How many tasks this machine runs at a time."""
-    if jobs := 1 if _inside_task.get() else (_workers.get() or _Workers()).jobs:
+    if jobs := job_limit():
         return jobs
     import joblib
 
@@ -64,15 +69,14 @@ def run_tasks(
     description: str,
     *,
     threads: bool = False,
-    apart: bool = False,
+    never_in_this_process: bool = False,
     weights: Sequence[float] | None = None,
 ) -> Iterator[Result]:
     """Yield `function(task)` for each task, in order.
 
-    `threads` suits a function that releases the GIL. `apart` suits one that holds it for so long
-    that Ctrl-C would go unheard: even a single job then gets another process. `weights` are the
-    tasks' relative costs, for the estimate of the time left. A task's own calls to this function
-    run serially.
+    `threads` suits a function that releases the GIL. `never_in_this_process` suits one that holds
+    it for so long that Ctrl-C would go unheard. `weights` are the tasks' relative costs, for the
+    estimate of the time left. A task's own calls to this function run serially.
     """
     tasks = list(tasks)
     if _inside_task.get() or not tasks:
@@ -82,7 +86,7 @@ def run_tasks(
     jobs = job_count() if len(tasks) > 1 else 1
     if scheduler := (_workers.get() or _Workers()).scheduler:
         results = _on_cluster(call, tasks, scheduler)
-    elif jobs == 1 and not apart:
+    elif jobs == 1 and not never_in_this_process:
         results = _in_this_process(call, tasks)
     else:
         results = _on_cores(call, tasks, min(jobs, len(tasks)), threads)

@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numba
 
-from dredes_analysis.store.files import checksum
+from dredes_analysis.common.caching import cache_key
 
 # Left unsaid, the last two are inherited from whichever caller happens to be compiled first, and
 # the last bit of a result would depend on what the cache held at the time. Numba's own helpers,
@@ -23,7 +23,8 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return partial(kernel, **options)
     # Numba's cache notices changes to the function's own file, but not to the files that it calls
     # into. The cache is filed under this name, so an upgrade can never run stale code.
-    function.__qualname__ += f"-{_source_version(Path(inspect.getfile(function)).parent)}"
+    sources = [__file__, *sorted(Path(inspect.getfile(function)).parent.rglob("*.py"))]
+    function.__qualname__ += f"-{cache_key(code=sources)[:8]}"
     compiled = numba.njit(function, nogil=True, **_OPTIONS | options)
     with suppress(RuntimeError):  # no folder is writable, as in some containers: compile each time
         compiled.enable_caching()
@@ -38,9 +39,3 @@ step: Any = partial(
     numba.njit, **_OPTIONS, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
 inlined: Any = step(forceinline=True)
-
-
-@cache
-def _source_version(folder: Path) -> str:
-    sources = [Path(__file__), *sorted(folder.rglob("*.py"))]
-    return checksum(b"".join(path.read_bytes() for path in sources))[:8]

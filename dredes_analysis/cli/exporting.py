@@ -1,0 +1,5 @@
+"""`dredes export`"""
+
+import typer
+
+commands = typer.Typer()

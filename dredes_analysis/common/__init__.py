@@ -1,0 +1,1 @@
+"""What every layer uses: errors, checks, files, cache keys, workers and compilation."""

@@ -1,0 +1,1 @@
+"""Tables and text as they are printed: for a terminal, a spreadsheet or LaTeX."""

@@ -1,0 +1,52 @@
+"""Looking after an archive: verifying, merging, compacting, and removing a study."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dredes_analysis.querying.archive import Archive
+from dredes_analysis.store import Store
+
+if TYPE_CHECKING:
+    from dredes_analysis.store import Verification
+
+Source = Archive | str | Path
+
+
+def verify(archive: Source = "archive", *, repair: bool = False) -> "Verification":
+    """Check checksums, settings, duplicates, and missing and stray files.
+
+    With `repair`, bad files go to the archive's set-aside folder, so that the runner or an import
+    makes their runs again.
+
+    >>> da.verify("archive").ok
+    """
+    return Store(archive).verify(repair=repair)
+
+
+def merge(sources: Sequence[Source] | Source, archive: Source = "archive", **selection: Any) -> int:
+    """Add the runs of other archives that this one lacks, and return how many."""
+    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
+    opened = [source if isinstance(source, Archive) else Archive(source) for source in listed]
+    opened = [source.select(**selection) for source in opened]
+    return Store(archive).merge(
+        [b for source in opened for b in source.store.batches(source.selection)]
+    )
+
+
+def compact(archive: Source = "archive") -> tuple[int, int]:
+    """Join small batches, and drop second copies of runs. Returns the batches before and after.
+
+    >>> before, after = da.compact("archive")
+    """
+    return Store(archive).compact()
+
+
+def remove_study(name: str, archive: Source = "archive") -> None:
+    """Delete a study with its runs and cached features. Readers stop seeing all of it at once.
+
+    >>> da.merge(archive.select(function_id=1), "scratch")
+    >>> da.remove_study("quick", "scratch")
+    """
+    Store(archive).remove(name)

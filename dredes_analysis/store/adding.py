@@ -1,0 +1,149 @@
+"""Adding runs to a cell: each once, and in place of a poorer copy of itself."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from dredes_analysis.store import studies
+from dredes_analysis.store.batches import Batch, batches_in
+from dredes_analysis.store.compaction import align_columns, compact_cell
+from dredes_analysis.store.identity import (
+    FreeNumbers,
+    StoredRun,
+    conflict,
+    seeded_fingerprint,
+    without_copies,
+)
+from dredes_analysis.store.layout import Cell
+from dredes_analysis.store.listing import read_cell, renumbering
+from dredes_analysis.store.run import Run
+from dredes_analysis.store.schema import IDENTITY, ROWS_PER_BATCH
+from dredes_analysis.store.tabulating import added_columns, tabulate
+from dredes_analysis.store.writing import commit, rewrite, set_lost_batches_aside, writing
+
+# Runs that come one at a time would otherwise each keep a file, and every write reads them all.
+COMPACT_EVERY = 32
+LATER_KNOWLEDGE = ("f_opt", "x_best")  # of `runs`: what a second copy of a run may add
+NEW = "~"  # as the batch of a run that is not stored yet; it sorts after every checksum
+
+
+def add_to_cell(root: Path, cell: Cell, runs: Sequence[Run]) -> int:
+    """Store the runs that the cell lacks, and return how many that is."""
+    added = added_columns(runs)
+    with writing(root, cell):
+        widens = bool(added) and studies.extend_study(
+            root, cell.study, studies.StudyRecord(columns=added)
+        )
+        batches, numbers = read_cell(root, cell)
+        if is_numbered := all(run.number is not None for run in runs):
+            set_lost_batches_aside(root, cell)  # the runner makes their runs again
+            new, replaced = _not_yet_stored(cell, runs, numbers), {}
+        else:
+            new, replaced = _numbered(runs, batches, numbers)
+        for part in [new] if is_numbered and new else _in_batches(new):
+            commit(root, cell, tabulate(cell, part, added))
+        if replaced:
+            staying = {run: number for run, number in numbers.items() if run not in replaced}
+            changes = renumbering((run for b in batches for run in b.stored_runs()), staying)
+            rewrite(
+                [[replace(b, renumbered=changes[b.name])] for b in batches if b.name in changes]
+            )
+        if new and not is_numbered and len(batches_in(root, cell)) % COMPACT_EVERY == 0:
+            compact_cell(root, cell)
+    if widens:
+        align_columns(root, cell.study)
+    return len(new) - sum(not run.cut_off for run in replaced)
+
+
+def _not_yet_stored(cell: Cell, runs: Sequence[Run], numbers: dict[StoredRun, int]) -> list[Run]:
+    stored = {(run.instance, number): run.fingerprint for run, number in numbers.items()}
+    for run in runs:
+        if stored.get((run.instance, run.number or 0), run.fingerprint) != run.fingerprint:
+            raise conflict(cell.run_id(run.instance, run.number or 0))
+    return [run for run in runs if (run.instance, run.number) not in stored]
+
+
+def _numbered(
+    runs: Sequence[Run], batches: list[Batch], numbers: dict[StoredRun, int]
+) -> tuple[list[Run], set[StoredRun]]:
+    """The runs to write, with their numbers, and the stored ones that they replace."""
+    by_fingerprint = {(run.instance, run.fingerprint): run for run in numbers}
+    for (
+        run
+    ) in numbers:  # whichever fingerprint its source gave it, a seeded run can be recorded again
+        if run.seed is not None and not run.cut_off:
+            seeded = seeded_fingerprint(run.instance, run.seed, run.evaluations, run.f_best)
+            by_fingerprint.setdefault((run.instance, seeded), run)
+    by_name = {batch.name: batch for batch in batches}
+    filled = cache(lambda name, table: _filled_columns(by_name[name], table))
+
+    def tells_more(run: Run, old: StoredRun) -> bool:
+        """Such as a series, points or the optimum, without lacking anything that `old` has."""
+        has = _given_columns(run)
+        had = {
+            (table, name)
+            for table in by_name[old.batch].checksums()
+            for name in filled(old.batch, table)[old.instance, old.run]
+        }
+        return has > had
+
+    candidates, poorer = {}, set()
+    for position, run in enumerate(runs):
+        old = by_fingerprint.get((run.instance, run.fingerprint))
+        cut_off = bool(run.summary.get("cut_off"))
+        if old and not old.cut_off:
+            if cut_off or old in poorer or not tells_more(run, old):
+                continue
+            poorer.add(old)
+            run = replace(run, fingerprint=old.fingerprint, number=numbers[old])
+        totals = run.totals()
+        identity = run.instance, 2**62 + position, run.fingerprint, totals.get("seed"), cut_off
+        candidates[StoredRun(NEW, *identity, totals.get("evaluations"), None)] = run
+    kept = set(without_copies([*(numbers.keys() - poorer), *candidates]))
+    free = FreeNumbers(
+        (run.instance, number) for run, number in numbers.items() if run in kept or run in poorer
+    )
+    new = [
+        replace(run, number=run.number or free.take(run.instance))
+        for candidate, run in candidates.items()
+        if candidate in kept
+    ]
+    return new, numbers.keys() - kept
+
+
+def _given_columns(run: Run) -> set[tuple[str, str]]:
+    known = {("runs", name) for name in LATER_KNOWLEDGE if run.summary.get(name) is not None}
+    return known | {
+        (table, name)
+        for table, columns in run.tables.items()
+        for name, values in columns.items()
+        if name != "precision"
+        and any(value is not None and np.any(value == value) for value in values)
+    }
+
+
+def _filled_columns(batch: Batch, table: str) -> dict[tuple[int, int], list[str]]:
+    """For each stored run, the columns in which it has a value that the store did not derive."""
+    rows = batch.whole().read(table)
+    names = [name for name in rows.column_names if name not in (*IDENTITY, "precision")]
+    names = list(LATER_KNOWLEDGE) if table == "runs" else names
+    counts = rows.group_by(["instance", "run"], use_threads=False).aggregate(
+        [(name, "count") for name in names]
+    )
+    filled = defaultdict(list)
+    for row in counts.to_pylist():
+        filled[row["instance"], row["run"]] = [name for name in names if row[f"{name}_count"]]
+    return filled
+
+
+def _in_batches(runs: list[Run]) -> Iterator[list[Run]]:
+    start = rows = 0
+    for end, run in enumerate(runs, 1):
+        rows += run.row_count
+        if rows >= ROWS_PER_BATCH or end == len(runs):
+            yield runs[start:end]
+            start, rows = end, 0
