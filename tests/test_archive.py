@@ -10,7 +10,7 @@ import pytest
 
 import dredes_analysis as da
 import runner
-from dredes_analysis import store
+from dredes_analysis.store import FORMAT_VERSION, Store
 
 VERSION_1 = Path(__file__).parent / "data" / "archive-v1"
 
@@ -106,10 +106,10 @@ def test_an_archive_of_format_1_opens_whole():
 
 
 def test_a_newer_format_is_refused(run_study, tmp_path, files):
-    (tmp_path / "dredes.json").write_text('{"format": 2}')
+    (tmp_path / "dredes.json").write_text(f'{{"format": {FORMAT_VERSION + 1}}}')
     before = files(tmp_path)
     for action in (da.Archive, da.verify, da.compact, run_study):
-        with pytest.raises(da.DredesError, match=re.escape("format version 2, but this release")):
+        with pytest.raises(da.DredesError, match=re.escape(", but this release")):
             action(tmp_path)
     assert files(tmp_path) == before
 
@@ -123,7 +123,7 @@ def test_a_file_is_no_archive(run_study, tmp_path):
 
 def test_a_name_must_be_text(tmp_path):
     with pytest.raises(da.DredesError, match="write '5'"):
-        store.register_study(tmp_path, 5, {"suite": "custom"})
+        Store(tmp_path).register(5, {"suite": "custom"})
 
 
 def test_numpy_values_fill_parameters(quick_archive):
@@ -141,3 +141,55 @@ def test_a_misspelt_variable_is_refused(quick_archive):
 
 def test_a_named_query_can_follow_a_comma(quick_archive):
     assert quick_archive.sql("SELECT count(*) n FROM range(2), targets_hit").n.item() == 2 * 640
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM main.final_values",
+        'SELECT 1 WHERE 1 IN (SELECT run FROM memory.main."Targets_Hit")',
+        "PIVOT runs ON algorithm USING count(*) GROUP BY function_id",
+        "CREATE TABLE copied AS FROM targets_hit; FROM copied",
+        "FROM query_table('runs')",
+        "DESCRIBE refits",
+        "FROM information_schema.columns WHERE table_name = 'runs'",
+    ],
+)
+def test_a_table_is_found_in_any_statement(quick_archive, query):
+    assert len(quick_archive.select(function_id=1).sql(query))
+
+
+def test_only_the_tables_that_a_query_reads_are_checked(run_study, tmp_path):
+    archive = run_study(tmp_path)
+    archive.batches()[0].path("iterations").write_bytes(b"damaged")
+    query = "SELECT 'progress', generations AS iterations FROM runs ORDER BY 1, iterations"
+    assert archive.sql(query).iterations.tolist() == [20] * 3
+
+
+def test_a_dataframe_can_be_joined(quick_archive):
+    runs = quick_archive.sql("FROM runs").set_index(["run_id", "algorithm"])
+    doubled = (2 * runs.f_best).rename("twice")
+    query = "SELECT count(*) n FROM runs JOIN mine USING (run_id) WHERE twice = 2 * f_best"
+    for mine in (doubled, doubled.to_frame(), doubled.reset_index()):
+        assert quick_archive.sql(query, mine=mine).n.item() == len(runs)
+    with pytest.raises(da.DredesError, match="call the DataFrame my_features"):
+        quick_archive.sql("FROM features", features=runs)
+
+
+def test_a_function_is_selected_by_its_name(quick_archive):
+    assert quick_archive.select(function_id=["Sphere", 2]).selection == {"function_id": [1, 2]}
+
+
+@pytest.mark.parametrize("address", ["s3://bucket/a", Path("gs://bucket/a"), "https://host/a"])
+def test_an_address_is_no_archive(address, run_study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for action in (da.Archive, run_study, lambda path: da.Recorder(path, algorithm="a")):
+        with pytest.raises(da.DredesError, match="not an address"):
+            action(address)
+    assert not list(tmp_path.iterdir())
+
+
+def test_one_job_is_one_thread(quick_archive):
+    for jobs in (1, 3):
+        with da.workers(jobs=jobs):
+            assert quick_archive.sql("SELECT current_setting('threads') n").n.item() == jobs

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from dredes_analysis.querying import result_cache
+from dredes_analysis.common import caching
 from dredes_analysis.querying.result_cache import ResultCache
 
 
@@ -31,7 +31,7 @@ def test_a_result_is_reused_only_if_nothing_differs(archive, run_study, count, m
     assert ResultCache(archive.select(run=1)).get("step", count, a=1, b=2) == 3
     run_study(archive.path, runs=4)
     assert ResultCache(archive).get("step", count, a=1, b=2) == 4
-    monkeypatch.setattr(result_cache, "_code", lambda: "edited")
+    monkeypatch.setattr(caching, "_source_checksum", lambda _: "edited")
     assert ResultCache(archive).get("step", count, a=1, b=2) == 5
     assert not list(archive.path.rglob("*.pickle"))
 

@@ -4,24 +4,22 @@ import copy
 import html
 import operator
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from dredes_analysis.common.database import connect
 from dredes_analysis.common.errors import DredesError, Failure, did_you_mean
 from dredes_analysis.common.files import checksum
-from dredes_analysis.common.parallel import status
-from dredes_analysis.querying.named_queries import query_text, sources, variable_names
-from dredes_analysis.store import VIEWS, Batch, Cell, Store, StudyRecord
+from dredes_analysis.querying.execution import Parameters, execute
+from dredes_analysis.querying.named_queries import query_text
+from dredes_analysis.store import Batch, Cell, Store, StudyRecord
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 TEXT_KEYS = ("study", "algorithm", "suite")
 SELECTABLE = (*TEXT_KEYS, "dimension", "function_id", "instance", "run")
@@ -68,11 +66,15 @@ class Archive:
         """Run DuckDB SQL over the archive's tables, such as `runs` and `iterations`.
 
         A file of queries/ can stand where a table can: `FROM expected_running_time`.
-        `parameters` fill `?` or `$name`; `variables` are what `getvariable('name')` returns.
+        `parameters` fill `?` or `$name`; `variables` are what `getvariable('name')` returns, but
+        a DataFrame or Series among them becomes a table of that name, with its index as columns.
+
+        >>> kinds = pd.DataFrame({"function_id": [1, 2], "kind": ["round", "long"]})
+        >>> archive.sql("FROM runs JOIN kinds USING (function_id)", kinds=kinds)
         """
         try:
             return self.store.read(
-                self.selection, partial(self._execute, query, parameters, variables)
+                self.selection, partial(execute, self.store, query, parameters, variables)
             )
         except duckdb.Error as error:
             raise Failure(f"the query failed: {error}") from None
@@ -151,27 +153,6 @@ class Archive:
         name = _find_name("function", function, sorted(set(named["function_name"])))
         return named["function_id"][named["function_name"] == name].tolist()
 
-    def _execute(
-        self, query: str, parameters: Parameters, variables: Mapping[str, Any], batches: list[Batch]
-    ) -> "pd.DataFrame":
-        with connect() as connection:
-            if not connection.extract_statements(query):
-                raise DredesError("the query is empty")
-            names = sources(query, VIEWS)
-            known = variable_names([query, *(query_text(n) for n in names if n not in VIEWS)])
-            for name, value in variables.items():
-                if name.lower() not in known:  # it would silently leave the default in force
-                    raise DredesError(
-                        f"the query has no variable {name!r}{did_you_mean(name, known)}"
-                    )
-                connection.execute(f'SET VARIABLE "{name}" = ?', [_plain(value)])
-            # Only what the query names gets a view, since a view's files must all be checked.
-            for name in names:
-                select = self.store.view_sql(name, batches) if name in VIEWS else query_text(name)
-                connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
-            with status("Querying"):
-                return connection.execute(query, _plain(parameters)).df()
-
 
 def _find_name(key: str, name: str, stored: list[str]) -> str:
     if name in stored:
@@ -185,12 +166,3 @@ def _find_name(key: str, name: str, stored: list[str]) -> str:
 def _parts(name: str) -> list[str]:
     """Modules come in any order, and macOS writes an accent apart from its letter."""
     return sorted(unicodedata.normalize("NFC", name).split("+"))
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's numbers, which is what a frame gives back, as Python's, which DuckDB takes."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    return value.tolist() if hasattr(value, "tolist") else value

@@ -10,6 +10,7 @@ from .labels import UNNAMED as UNNAMED
 from .labels import Labels as Labels
 from .labels import function_number as function_number
 from .labels import id_and_name as id_and_name
+from .labels import instance_number as instance_number
 from .labels import recognise as recognise
 from .layout import Cell as Cell
 from .layout import check_name as check_name

@@ -4,6 +4,7 @@ import zlib
 from functools import cache
 from typing import NamedTuple
 
+from dredes_analysis.common.files import checksum
 from dredes_analysis.store.schema import FIRST_NAMED_FUNCTION
 
 UNNAMED = "unnamed"
@@ -26,6 +27,11 @@ class Labels(NamedTuple):
 def function_number(name: str) -> int:
     """The id of a function that has only a name: seven digits, the same on every machine."""
     return FIRST_NAMED_FUNCTION + zlib.crc32(name.encode()) % 9_000_000
+
+
+def instance_number(name: str) -> int:
+    """The number of an instance that has only a name, the same in every study and archive."""
+    return FIRST_NAMED_FUNCTION + int(checksum(name.encode())[:12], 16)
 
 
 def id_and_name(

@@ -123,9 +123,9 @@ def test_a_study_of_the_runner_is_not_added_to(run_study, logged, archive_path, 
 KILLED_AT_A_RENAME = """
 import itertools, os, pathlib, sys
 import dredes_analysis as da
-from dredes_analysis.importers import saving
+from dredes_analysis.store import adding
 
-saving.ROWS_PER_BATCH = 8
+adding.ROWS_PER_BATCH = 8
 renames, replace = itertools.count(1), pathlib.Path.replace
 pathlib.Path.replace = lambda *paths: os._exit(9) if next(renames) == 6 else replace(*paths)
 da.import_runs(*sys.argv[1:])

@@ -1,0 +1,59 @@
+"""Running one query over a selection's batches."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from dredes_analysis.common.database import connect
+from dredes_analysis.common.errors import DredesError, did_you_mean
+from dredes_analysis.common.parallel import status
+from dredes_analysis.querying.named_queries import query_names, query_text, sources, variable_names
+from dredes_analysis.store import VIEWS, Batch, Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+
+def execute(
+    store: Store,
+    query: str,
+    parameters: Parameters,
+    variables: Mapping[str, Any],
+    batches: list[Batch],
+) -> "pd.DataFrame":
+    with connect() as connection:
+        if not connection.extract_statements(query):
+            raise DredesError("the query is empty")
+        names = sources(connection, query, VIEWS)
+        known = variable_names([query, *(query_text(n) for n in names if n not in VIEWS)])
+        for name, value in variables.items():
+            if hasattr(value, "reset_index") and name.lower() not in known:
+                connection.register(name, _as_table(name, value))
+            elif name.lower() in known:
+                connection.execute(f'SET VARIABLE "{name}" = ?', [_plain(value)])
+            else:  # it would silently leave the default in force
+                raise DredesError(f"the query has no variable {name!r}{did_you_mean(name, known)}")
+        # Only what the query names gets a view, since a view's files must all be checked.
+        for name in names:
+            select = store.view_sql(name, batches) if name in VIEWS else query_text(name)
+            connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
+        with status("Querying"):
+            return connection.execute(query, _plain(parameters)).df()
+
+
+def _as_table(name: str, rows: "pd.DataFrame | pd.Series") -> "pd.DataFrame":
+    if name.lower() in (*VIEWS, *query_names()):
+        raise DredesError(f"the archive has a table {name!r} already; call the DataFrame my_{name}")
+    frame = rows.to_frame(rows.name or name) if rows.ndim == 1 else rows
+    levels = [level for level in frame.index.names if level and level not in frame.columns]
+    return frame.reset_index(levels)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers, which is what a frame gives back, as Python's, which DuckDB takes."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
