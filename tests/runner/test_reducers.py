@@ -1,12 +1,17 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.decomposition import PCA
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.manifold import TSNE
 
 from dredes_analysis.common.errors import DredesError
-from runner.reducers import REDUCERS, Population, fit_subspace, prepare
+from runner.reducers import REDUCERS, Population, as_reducer, fit_subspace, prepare
 
 SELECTORS = ["rf", "permutation", "boruta", "shap"]
 POINTS = np.random.default_rng(0).normal(size=(10, 6))
@@ -36,6 +41,71 @@ def test_a_converged_or_diverged_population_is_still_read(name, scale, shift):
     points, values = three_of_twenty()
     moved = population(points * scale + shift, values * scale + shift, trees=10)
     assert fit_subspace(REDUCERS[name], moved)[1].tolist() == [2, 11, 17]
+
+
+def drifting(value_of_steps, generations=30, d=20):
+    """Generations that wander and shrink, with values that fall by orders of magnitude."""
+    rng = np.random.default_rng(2)
+    number = np.repeat(np.arange(generations), 12)
+    steps, scale = rng.normal(size=(len(number), d)), 0.5**number
+    points = rng.normal(size=(generations, d)).cumsum(axis=0)[number] + scale[:, None] * steps
+    pooled = population(points, scale * (10 + value_of_steps(steps)), trees=30)
+    return replace(pooled, generations=number)
+
+
+@pytest.mark.parametrize("name", SELECTORS)
+def test_a_history_is_read_generation_by_generation(name):
+    history = drifting(lambda z: z[:, 3] ** 2 + z[:, 7] - z[:, 12])
+    kept = set(fit_subspace(REDUCERS[name], history)[1].tolist())
+    assert {3, 7, 12} <= kept and len(kept) <= 5
+
+
+@pytest.mark.parametrize(
+    "reducer",
+    [
+        REDUCERS["lda"],
+        REDUCERS["pls"],
+        PLSRegression(1),
+        LinearDiscriminantAnalysis(n_components=1),
+    ],
+    ids=["lda", "pls", "a regressor", "a classifier"],
+)
+def test_a_supervised_projection_finds_a_rotated_slope(reducer):
+    slope = np.random.default_rng(3).normal(size=20)
+    P, kept = fit_subspace(as_reducer(reducer), drifting(lambda z: np.tanh(z @ slope)))
+    assert kept is None and len(P) <= 2
+    assert np.linalg.norm(P @ slope) > 0.95 * np.linalg.norm(slope)
+
+
+def plane_in_six_dimensions():
+    plane = np.linalg.qr(POINTS[:6, :2]).Q.T
+    rng = np.random.default_rng(4)
+    return plane, rng.normal(size=(60, 2)) @ plane + 7
+
+
+def test_a_linear_transformer_is_recovered_exactly():
+    points = np.random.default_rng(5).normal(size=(40, 6)) * np.arange(1, 7)
+    P, _ = fit_subspace(as_reducer(PCA(2)), population(points, points[:, 0]))
+    components = PCA(2).fit(points).components_
+    np.testing.assert_allclose(P.T @ P, components.T @ components, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "transformer", [KernelPCA(2, kernel="rbf"), TSNE(method="exact", init="random", max_iter=250)]
+)
+def test_a_nonlinear_embedding_gives_the_plane_of_the_points_and_the_same_again(transformer):
+    plane, points = plane_in_six_dimensions()
+    P, again = (
+        fit_subspace(as_reducer(transformer), population(points, points[:, 0]))[0] for _ in range(2)
+    )
+    np.testing.assert_allclose(P.T @ P, plane.T @ plane, atol=1e-6)
+    np.testing.assert_array_equal(P, again)
+    assert transformer.random_state is None
+
+
+def test_a_feature_selector_gives_coordinates():
+    selector = as_reducer(SelectKBest(f_regression, k=3))
+    assert fit_subspace(selector, population(*three_of_twenty()))[1].tolist() == [2, 11, 17]
 
 
 @pytest.mark.parametrize("share", [0.3, 0.9, 0.99])
@@ -77,8 +147,12 @@ def test_any_population_gives_orthonormal_rows_and_the_same_ones_again(name):
         rows, dimension = rng.integers([2, 1], [16, 12])
         points = rng.normal(size=(rows, dimension)) * rng.choice([0, 1e-12, 1, 1e150], dimension)
         values = rng.choice([np.nan, np.inf, -np.inf, 1e308, -1e308, 0, 1, 2], rows)
+        generations = np.arange(rows) // 4 if seed % 2 else None
         P, again = (
-            fit_subspace(REDUCERS[name], population(points, values, seed))[0] for _ in range(2)
+            fit_subspace(
+                REDUCERS[name], replace(population(points, values, seed), generations=generations)
+            )[0]
+            for _ in range(2)
         )
         assert 1 <= len(P) <= dimension
         np.testing.assert_allclose(P @ P.T, np.eye(len(P)), atol=1e-12)
