@@ -4,17 +4,24 @@
     python benchmarks/selection.py --group    also one whole group, for a minute or so
     python benchmarks/selection.py --pruning  also what dropping hopeless candidates changes
 
+NUMBA_CPU_NAME and NUMBA_CPU_FEATURES choose another processor to compile for.
+
 A whole group takes the stock libraries too long to time, so the full-size comparison is of a
 tree in the first forest. Overlap is the size of two sets' intersection over that of their union.
 """
 
 import itertools
+import platform
+import re
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 from boruta import BorutaPy
+from llvmlite import binding
+from numba import config
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
@@ -25,6 +32,20 @@ from runner.algorithm import VARIANTS
 
 SEEDS = range(3)
 SMALL_RUNS, SMALL_COLUMNS, SMALL_ITERATIONS = 20, 150, 40
+
+
+def processor():
+    """The machine's processor, and what Numba compiles for."""
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    features = config.CPU_FEATURES
+    if features is None:
+        features = binding.get_host_cpu_features().flatten()
+    vectors = [name for name in ("avx2", "avx512f", "neon") if f"+{name}" in features.split(",")]
+    return (
+        f"{named[1] if named else platform.processor()}, compiled for "
+        f"{config.CPU_NAME or binding.get_host_cpu_name()} with {', '.join(vectors) or 'no AVX2'}"
+    )
 
 
 def real_features(functions, runs):
@@ -57,7 +78,7 @@ def mean_overlap(pairs):
 
 
 def print_times(name, stock, ours):
-    print(f"| {name} | {stock:.3g} | {ours:.3g} | {stock / ours:.0f}x |")
+    print(f"| {name} | {stock:.3g} | {ours:.3g} | {stock / ours:.1f}x |")
 
 
 def compare_first_forest(features):
@@ -113,6 +134,7 @@ def compare_pruning():
 
 def main():
     features = real_features([10], 100)
+    print(f"Processor: {processor()}\n")
     print("| Work | Stock | dredes | Ratio |\n|---|---|---|---|")
     compare_first_forest(features)
     compare_small_problem(features)

@@ -10,16 +10,18 @@ from dredes_analysis.common.compiling import inlined
 from dredes_analysis.forest.lanes import (
     WIDTH,
     Lanes,
+    add_square,
     fill,
     floor,
     load,
     maximum,
     minimum,
+    prefetch,
     store,
     uniform,
     where,
 )
-from dredes_analysis.forest.state import Node, Workspace
+from dredes_analysis.forest.state import Node, Training, Workspace
 
 NO_CUT = -1.0
 # As in scikit-learn, values closer than this count as equal.
@@ -56,8 +58,13 @@ def random_cuts(work: Workspace, node: Node, classify: bool, seed: int) -> tuple
 
 
 @inlined
-def best_cuts(work: Workspace, node: Node, classify: bool) -> tuple[Lanes, Lanes]:
-    """Scores and thresholds of each feature's best cut."""
+def best_cuts(
+    data: Training, work: Workspace, node: Node, classify: bool, fetch_next: bool
+) -> tuple[Lanes, Lanes]:
+    """Scores and thresholds of each feature's best cut.
+
+    A wide table does not fit in any cache, so the next features' values can be fetched meanwhile.
+    """
     for i in range(node.size):
         store(work.tags, i * WIDTH, fill(work.levels[i] * TAG_BASE + work.weights[i]))
     _sort_lanes(work.block, work.tags, node.size)
@@ -67,6 +74,10 @@ def best_cuts(work: Workspace, node: Node, classify: bool) -> tuple[Lanes, Lanes
     best = fill(NO_CUT)
     left_weight = best_below = best_above = fill(0)
     for i in range(node.size - 1):
+        if fetch_next:
+            row = work.rows[np.uintp(node.start + i)]
+            for lane in range(WIDTH):
+                prefetch(data.values, row + work.offsets[lane])
         tag = load(work.tags, i * WIDTH)
         level = floor(tag * (1 / TAG_BASE))
         weight = tag - level * TAG_BASE
@@ -78,8 +89,8 @@ def best_cuts(work: Workspace, node: Node, classify: bool) -> tuple[Lanes, Lanes
             left = load(work.left_totals, output * WIDTH) + moved
             store(work.left_totals, output * WIDTH, left)
             right = work.totals[output] - left
-            left_squares += left * left
-            right_squares += right * right
+            left_squares = add_square(left_squares, left)
+            right_squares = add_square(right_squares, right)
         score = left_squares / left_weight + right_squares / (node.weight - left_weight)
 
         below, above = load(work.block, i * WIDTH), load(work.block, (i + 1) * WIDTH)

@@ -1,7 +1,6 @@
 """Random forests and extra trees with scikit-learn's interface and defaults."""
 
 import math
-from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -11,12 +10,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
+from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.forest.growing import grow_trees
 from dredes_analysis.forest.predicting import add_votes
 from dredes_analysis.forest.state import Settings, empty_trees, lay_out, workspace
 
 Seed = int | np.random.RandomState | None
+PARAMETERS = ("max_depth", "max_features", "n_estimators", "random_state")
 # Weights are counted in float32, and nodes are numbered in int32.
 MOST_ROWS = 2**24
 MOST_ROWS_TIMES_TREES = 2**30
@@ -41,11 +42,9 @@ class Forest(BaseEstimator):
         self.max_features = max_features
         self.random_state = random_state
 
-    @classmethod
-    @cache
-    def _get_param_names(cls) -> list[str]:
-        # Boruta calls set_params before every fit, and each call would inspect the signature.
-        return super()._get_param_names()
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        # Boruta sets parameters before every fit, and scikit-learn would inspect the signature.
+        return {name: getattr(self, name) for name in PARAMETERS}
 
     def checked_rows(self, X: ArrayLike) -> np.ndarray:
         """X as the fitted trees read it: finite float32 rows, with the columns of the fit."""
@@ -54,7 +53,7 @@ class Forest(BaseEstimator):
 
     def _grow(self, X: np.ndarray, targets: np.ndarray, classes: int) -> Self:
         rows, self.n_features_in_ = X.shape
-        count = _at_least_one("n_estimators", self.n_estimators)
+        count = whole_number(self.n_estimators, "n_estimators", 1)
         if rows > MOST_ROWS or rows * count > MOST_ROWS_TIMES_TREES:
             raise DredesError(
                 f"cannot grow {count:,} trees on {rows:,} rows: the limits are {MOST_ROWS:,} rows "
@@ -65,7 +64,7 @@ class Forest(BaseEstimator):
             max_features=_features_per_split(self.max_features, self.n_features_in_),
             max_depth=rows
             if self.max_depth is None
-            else _at_least_one("max_depth", self.max_depth),
+            else whole_number(self.max_depth, "max_depth", 1),
             bootstrap=not self._random_cuts,
             random_cuts=self._random_cuts,
         )
@@ -162,19 +161,13 @@ class ExtraTreesClassifier(ForestClassifier):
     _random_cuts = True
 
 
-def _at_least_one(name: str, value: Any) -> int:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise DredesError(f"{name} must be a whole number of at least 1, not {value!r}")
-    return int(value)
-
-
 def _features_per_split(wanted: Any, features: int) -> int:
     if wanted is None:
         return features
     if wanted in ("sqrt", "log2"):
         return max(1, int(math.sqrt(features) if wanted == "sqrt" else math.log2(features)))
     if isinstance(wanted, Integral):
-        return min(_at_least_one("max_features", wanted), features)
+        return min(whole_number(wanted, "max_features", 1), features)
     if isinstance(wanted, Real) and 0 < float(wanted) <= 1:
         return max(1, int(float(wanted) * features))
     raise DredesError(

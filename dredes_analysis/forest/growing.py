@@ -162,15 +162,21 @@ def _score_features(
     """Score a cut of `count` features, placed from `first` on, and return the best score."""
     best = fill(NO_CUT)
     place, stop = first, first + count
+    drawn, classify = count < len(work.features), settings.classes > 0
+    if drawn:
+        _draw_features(data, work, place, stop)
     while place < stop:
-        if count == len(work.features):
+        if drawn:
+            _load_drawn_features(data, work, node, min(WIDTH, stop - place))
+        else:
             _load_neighbours(data, work, node, place)
-        else:
-            _load_random_features(data, work, node, place, min(WIDTH, stop - place))
+        more_drawn = drawn and place + WIDTH < stop
+        if more_drawn:
+            _draw_features(data, work, place + WIDTH, stop)
         if settings.random_cuts:
-            scores, thresholds = random_cuts(work, node, settings.classes > 0, _random_bits(work))
+            scores, thresholds = random_cuts(work, node, classify, _random_bits(work))
         else:
-            scores, thresholds = best_cuts(work, node, settings.classes > 0)
+            scores, thresholds = best_cuts(data, work, node, classify, more_drawn)
         scores = where(lane_numbers() < stop - place, scores, NO_CUT)
         store(work.scores, place, scores)
         store(work.thresholds, place, thresholds)
@@ -187,18 +193,21 @@ def _load_neighbours(data: Training, work: Workspace, node: Node, feature: int) 
 
 
 @inlined
-def _load_random_features(
-    data: Training, work: Workspace, node: Node, first: int, count: int
-) -> None:
-    features = work.features
+def _draw_features(data: Training, work: Workspace, first: int, stop: int) -> None:
+    """Draw the features of up to 16 places, and note where their values start."""
+    features, count = work.features, min(WIDTH, stop - first)
     for place in range(first, first + count):
         other = index(place) + _random_below(work, len(features) - place)
         features[index(place)], features[other] = features[other], features[index(place)]
+        work.offsets[index(place - first)] = features[index(place)] * data.feature_stride
+
+
+@inlined
+def _load_drawn_features(data: Training, work: Workspace, node: Node, count: int) -> None:
     for i in range(node.size):
         row_start = work.rows[index(node.start + i)] * data.row_stride
         for lane in range(count):
-            at = row_start + features[index(first + lane)] * data.feature_stride
-            work.block[index(i * WIDTH + lane)] = data.values[index(at)]
+            work.block[index(i * WIDTH + lane)] = data.values[index(row_start + work.offsets[lane])]
 
 
 @inlined

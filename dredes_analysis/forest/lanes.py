@@ -85,12 +85,19 @@ def _lane_by_lane(emit: Callable) -> Callable:
     return generate
 
 
-def _emit_minimum(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+def _llvm_function(name: str, *flags: str) -> Callable:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+        return builder.call(function, vectors, fastmath=flags)
+
+    return emit
 
 
-def _emit_maximum(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+# Lanes must not hold NaN here. Written as a comparison and a choice, storing a minimum over one of
+# its operands becomes a masked store, which takes AMD's Zen 3 some ten times as long.
+_emit_minimum = _llvm_function("minnum", "nnan", "nsz")
+_emit_maximum = _llvm_function("maxnum", "nnan", "nsz")
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -129,11 +136,14 @@ def maximum(typing: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def floor(typing: Any, lanes: Any) -> Any:
-    def emit(builder: Any, vector: Any) -> Any:
-        kind, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.floor.v{WIDTH}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
+    return _LANES(lanes), _lane_by_lane(_llvm_function("floor"))
 
-    return _LANES(lanes), _lane_by_lane(emit)
+
+@intrinsic
+def add_square(typing: Any, total: Any, lanes: Any) -> Any:
+    """total + lanes², in one instruction where the processor has it."""
+    fused = _llvm_function("fmuladd")
+    return _LANES(total, lanes), _lane_by_lane(lambda builder, t, x: fused(builder, x, x, t))
 
 
 @intrinsic
@@ -184,3 +194,17 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return types.void(array, index, lanes), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to fetch array[index] from memory, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = _address(context, builder, signature, arguments)
+        how = [cgutils.int32_t(n) for n in (0, 2, 1)]  # to read, into the second cache, as data
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *how])
+
+    return types.void(array, index), generate

@@ -71,6 +71,7 @@ class Workspace(NamedTuple):
     features: np.ndarray
     scores: np.ndarray
     thresholds: np.ndarray
+    offsets: np.ndarray  # where the 16 features drawn last start in Training.values
     # Of the 16 features in hand, one vector for each row or output:
     block: np.ndarray
     tags: np.ndarray
@@ -116,6 +117,7 @@ def workspace(rows: int, features: int, classes: int, seed: int) -> Workspace:
         features=np.arange(features, dtype=np.uint32),
         scores=np.empty(features + WIDTH, np.float32),
         thresholds=np.empty(features + WIDTH, np.float32),
+        offsets=np.zeros(WIDTH, np.int64),
         block=vectors[: rows * WIDTH],
         tags=vectors[rows * WIDTH : 2 * rows * WIDTH],
         left_totals=vectors[2 * rows * WIDTH :],
