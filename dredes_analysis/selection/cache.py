@@ -1,21 +1,21 @@
 """Verdicts on disk, named by everything that they depend on."""
 
 import json
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
+from dredes_analysis.common.caching import cache_key
 from dredes_analysis.common.files import checksum, write_atomically
 from dredes_analysis.selection.verdict import Verdict
 
-LIBRARIES = ("dredes", "boruta", "numpy")
+CODE = ("forest", "selection", "common/compiling.py")
+LIBRARIES = ("boruta", "numba", "numpy", "scipy")
 
 
 def verdict_file(folder: Path, X: np.ndarray, y: np.ndarray, iterations: int, seed: int) -> Path:
-    content = [X.shape, checksum(X.tobytes("F")), y.tolist(), int(iterations), int(seed)]
-    key = json.dumps([*content, *map(version, LIBRARIES)])
-    return folder / f"{checksum(key.encode())}.verdict"
+    content = [X.shape, checksum(X.tobytes("F")), y.tolist(), iterations, seed]
+    return folder / f"{cache_key(*content, code=CODE, libraries=LIBRARIES)}.verdict"
 
 
 def read_verdict(path: Path) -> Verdict | None:

@@ -40,7 +40,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Run Boruta. NaN counts as smaller than any number."""
-        check_settings(self.iterations, self.random_state)
+        iterations, seed = check_settings(self.iterations, self.random_state)
         forest = ForestClassifier() if self.forest is None else self.forest
         if not isinstance(forest, ForestClassifier | ForestRegressor):
             raise DredesError(
@@ -53,7 +53,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
                 raise DredesError("the target is continuous; use BorutaSelector(ForestRegressor())")
             y = np.unique(y, return_inverse=True)[1]
         with status("Boruta"):
-            verdict = judge_columns(X, y, forest, self.iterations, self.random_state)
+            verdict = judge_columns(X, y, forest, iterations, seed)
         self.confirmed_, self.feature_importances_ = verdict.confirmed, verdict.importances
         if not self.confirmed_.any():
             warnings.warn("Boruta confirmed no feature, so all are kept", stacklevel=2)

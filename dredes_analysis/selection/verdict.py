@@ -1,13 +1,12 @@
 """Boruta's verdict on the columns of one table."""
 
 import time
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
-from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.checks import whole_number
 from dredes_analysis.forest import Boruta
 
 # BorutaPy fits one forest fewer than its iterations, and its test needs eight hits in a row.
@@ -22,14 +21,12 @@ class Verdict(NamedTuple):
     cpu_seconds: float
 
 
-def check_settings(iterations: int, seed: int) -> None:
-    if not isinstance(iterations, Integral) or iterations < FEWEST_ITERATIONS:
-        raise DredesError(
-            f"iterations must be a whole number of at least {FEWEST_ITERATIONS}, not "
-            f"{iterations!r}: with fewer, Boruta can confirm nothing"
-        )
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise DredesError(f"the seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}")
+def check_settings(iterations: int, seed: int) -> tuple[int, int]:
+    """The iterations and the seed, as integers."""
+    return (
+        whole_number(iterations, "iterations", FEWEST_ITERATIONS),
+        whole_number(seed, "the seed", 0, 2**32 - 1),
+    )
 
 
 def judge_columns(X: np.ndarray, y: np.ndarray, forest: Any, iterations: int, seed: int) -> Verdict:

@@ -51,7 +51,7 @@ def select_features(
         seed: Of the forests and the shadow features.
         cache: A folder that keeps each group's verdict, so that an interrupted call resumes.
     """
-    check_settings(iterations, seed)
+    iterations, seed = check_settings(iterations, seed)
     groups = split_into_groups(features, target)
     allowed_misses = len(groups) - votes_needed(share, len(groups))
     columns = pd.Index(sorted(groups[0].frame.columns, key=str), name="feature")

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dredes_analysis.common import caching
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import workers
-from dredes_analysis.selection import select_features, voting
+from dredes_analysis.selection import cache, select_features, voting
 from dredes_analysis.store import IDENTITY
 
 ALGORITHMS = ["standard", "(μ,λ)-ES <b>50%</b> o'k/../$_", "=1+1"]
@@ -148,6 +149,17 @@ def test_functions_are_not_groups_when_they_are_the_target():
     assert selection.columns[0] == "ps_norm__change__low_0__high_1"
 
 
+@pytest.mark.parametrize("changed", ["forest", "numba"])
+def test_a_verdict_does_not_outlive_the_forest_or_its_compiler(changed, tmp_path, monkeypatch):
+    def name():
+        return cache.verdict_file(tmp_path, np.eye(2), np.arange(2), 9, 0)
+
+    before, lookup = name(), "_source_checksum" if changed == "forest" else "_version"
+    real = getattr(caching, lookup)
+    monkeypatch.setattr(caching, lookup, lambda x: "new" if str(x).endswith(changed) else real(x))
+    assert name() != before
+
+
 def test_the_cache_resumes_and_serves_nothing_stale_or_damaged(tmp_path, monkeypatch):
     judge, calls, frame = voting.judge_columns, [], planted()
     expected = select_features(frame)
@@ -186,7 +198,7 @@ def test_the_cache_resumes_and_serves_nothing_stale_or_damaged(tmp_path, monkeyp
     [
         (None, {"share": 0}, "share must be"),
         (None, {"share": "all"}, "share must be"),
-        (None, {"iterations": 8}, "at least 9"),
+        (None, {"iterations": 8}, "from 9"),
         (None, {"seed": -1}, "seed must be"),
         (None, {"target": "algoritm"}, "did you mean 'algorithm'"),
         (None, {"target": "instance"}, "function 1 at length 100 has instance 1"),
