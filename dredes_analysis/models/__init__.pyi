@@ -5,6 +5,7 @@ from .clustering import function_groups as function_groups
 from .embedding import embed as embed
 from .explanation import explain as explain
 from .fitted import FittedModel as FittedModel
+from .fitted import FittedModels as FittedModels
 from .fitted import load_model as load_model
 from .regression import regress as regress
 from .results import BehaviourChange as BehaviourChange

@@ -18,7 +18,8 @@ def behaviour_change(windows: pd.DataFrame) -> BehaviourChange:
     Each feature's difference is divided by its mean size in the runs of that algorithm on that
     function. The change is their root mean square: near 1 for an ordinary pair of windows.
 
-    >>> behaviour_change(window_features(archive.select(function_id=13))).peaks
+    >>> windows = da.window_features(archive.select(function_id=13, algorithm="msr"), window=30)
+    >>> da.behaviour_change(windows).peaks
     """
     check_features(windows, separated=CELL)
     if windows.index.names != [*IDENTITY, "generation"] or not windows.attrs.get("length"):

@@ -34,7 +34,7 @@ def cluster(
         scale: Each feature goes to [0, 1] within each "function" or over "all" runs. The default
             is "function" for algorithms, and "all" otherwise.
 
-    >>> cluster(features, by="algorithm").pairs.head()
+    >>> da.cluster(features, by="algorithm").pairs.head()
     """
     check_features(features, separated=(by,))
     if by == "function_id" and scale == "function":
@@ -61,7 +61,7 @@ def function_groups(archive: Archive, groups: int = 4) -> dict[int, str]:
     Each function ranks the algorithms by their AOCC, and Ward's method cuts the rankings into at
     most `groups` groups, numbered in the order of their first function.
 
-    >>> classify(features, target=function_groups(archive))
+    >>> da.classify(features, target=da.function_groups(archive, groups=2))
     """
     from dredes_analysis.tables import aocc
 

@@ -8,8 +8,8 @@ from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import status
 from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.results import Embedding
-from dredes_analysis.models.runs import performance_of
 from dredes_analysis.models.scaling import scaled
+from dredes_analysis.models.targets import performance_of
 
 FEWEST_RUNS = 4
 
@@ -33,7 +33,7 @@ def embed(
         scale: Each feature goes to [0, 1] within each "function" or over "all" runs.
         seed: Seeds the sample and t-SNE.
 
-    >>> embed(features, targets_hit(archive)).points
+    >>> da.embed(features, da.targets_hit(archive), max_runs=50).points
     """
     check_features(features)
     count = len(features) if max_runs is None else min(len(features), max_runs)
@@ -43,8 +43,7 @@ def embed(
         raise DredesError(f"perplexity must be positive, not {perplexity}")
     points = features.index.to_frame(index=False)
     if performance is not None:
-        measured = performance_of(features, performance)
-        points[measured.name] = measured.to_numpy()
+        points = points.join(performance_of(features, performance).reset_index(drop=True))
     rows = np.sort(np.random.default_rng(seed).choice(len(features), count, replace=False))
     values = scaled(features, scale).to_numpy()[rows]
     if np.count_nonzero(np.ptp(values, axis=0)) < 2:

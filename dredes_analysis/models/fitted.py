@@ -1,85 +1,39 @@
-"""Fitting one model, applying it to other runs, and saving it."""
+"""Fitted models: applying them to other runs, and saving them."""
 
 import io
+import pickle
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import joblib
 import numpy as np
 import pandas as pd
 
-from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.common.files import write_atomically
 from dredes_analysis.common.parallel import status
-from dredes_analysis.features.checks import check_features
-from dredes_analysis.models.scaling import bounded, filled, medians
+from dredes_analysis.features.checks import check_features, identity
+from dredes_analysis.models.scaling import bounded, filled
 from dredes_analysis.querying.archive import Archive
 
 RESEMBLANCE_KEYS = ("study", "algorithm", "dimension")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class FittedModel:
-    """An estimator with everything that it learned from its training runs.
+class Model:
+    """What a model keeps in order to describe other runs as its training runs were described.
 
     Attributes:
-        estimator: The fitted scikit-learn estimator.
-        target: What it predicts.
-        replacements: What stands in for a missing value of each feature that it uses.
         extraction: The `attrs` of its training features, such as `feature_set` and `length`.
         scaled_per_function: Whether those features were scaled within each function.
     """
 
-    estimator: Any
-    target: str
-    replacements: pd.Series
     extraction: dict[str, Any]
     scaled_per_function: bool
-
-    def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
-        """The features as the estimator takes them: its columns, finite and without gaps."""
-        columns = self.replacements.index
-        if len(missing := columns.difference(features.columns)):
-            raise DredesError(
-                f"the features lack {len(missing)} of the model's columns, such as {missing[0]!r}; "
-                "extract the set that the model was trained on"
-            )
-        values = filled(bounded(features[columns]), self.replacements.to_numpy())
-        return pd.DataFrame(values, index=features.index, columns=columns, copy=False)
-
-    def predict(self, runs: Archive | pd.DataFrame) -> pd.Series:
-        """The prediction for each run of an archive or of a feature frame.
-
-        >>> model.predict(da.Archive("other").select(dimension=10))
-        """
-        inputs = self.inputs(self.features_of(runs))
-        return pd.Series(self.estimator.predict(inputs), index=inputs.index, name="predicted")
-
-    def resemblance(self, runs: Archive | pd.DataFrame) -> pd.DataFrame:
-        """Which known labels the runs of each study, algorithm and dimension are given.
-
-        The columns are those three, `resembles`, `runs` and `share`, the commonest label first.
-        `probability` is how sure the model was on average; it is low for runs unlike any label.
-
-        >>> classify(features).fit().resemblance(da.Archive("other"))
-        """
-        if not hasattr(self.estimator, "classes_"):
-            raise DredesError("resemblance needs a classifier; use predict with a regression")
-        features = self.features_of(runs)
-        votes = self.predict(features).rename("resembles").reset_index().assign(probability=np.nan)
-        if hasattr(self.estimator, "predict_proba"):
-            votes["probability"] = self.estimator.predict_proba(self.inputs(features)).max(axis=1)
-        keys = [key for key in RESEMBLANCE_KEYS if key in votes]
-        if not keys:
-            raise DredesError(f"the features' index needs one of {', '.join(RESEMBLANCE_KEYS)}")
-        by_label = votes.groupby([*keys, "resembles"])["probability"]
-        table = by_label.agg(runs="size", probability="mean").reset_index()
-        table["share"] = table["runs"] / table.groupby(keys)["runs"].transform("sum")
-        ascending = [True] * len(keys) + [False]
-        return table.sort_values([*keys, "runs"], ascending=ascending, ignore_index=True)
 
     def features_of(self, runs: Archive | pd.DataFrame) -> pd.DataFrame:
         """Features of other runs that are comparable with the training runs'."""
@@ -109,12 +63,76 @@ class FittedModel:
     def save(self, path: str | Path) -> None:
         """Write the model to a file that `load_model` reads.
 
-        >>> classify(features).fit().save("variants.joblib")
+        >>> da.classify(features, folds=2).fit().save("variants.joblib")
         """
         buffer = io.BytesIO()
         with status("Saving the model"):
-            joblib.dump((version("dredes"), self), buffer, compress=1)
+            try:
+                # Unlike pickle, this keeps the code of a script's own functions, not their names.
+                pickled = cloudpickle.dumps(self)
+            except (pickle.PicklingError, TypeError) as error:
+                raise DredesError(
+                    f"the model holds something that cannot be saved: {error}"
+                ) from None
+            joblib.dump((version("dredes"), pickled), buffer, compress=1)
         write_atomically(Path(path).expanduser(), buffer.getbuffer())
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FittedModel(Model):
+    """An estimator with everything that it learned from its training runs.
+
+    Attributes:
+        estimator: The fitted scikit-learn estimator.
+        target: What it predicts.
+        replacements: What stands in for a missing value of each feature that it uses.
+    """
+
+    estimator: Any
+    target: str
+    replacements: pd.Series
+
+    def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
+        """The features as the estimator takes them: its columns, finite and without gaps."""
+        columns = self.replacements.index
+        if len(missing := columns.difference(features.columns)):
+            raise DredesError(
+                f"the features lack {len(missing)} of the model's columns, such as {missing[0]!r}; "
+                "extract the set that the model was trained on"
+            )
+        values = filled(bounded(features[columns]), self.replacements.to_numpy())
+        return pd.DataFrame(values, index=features.index, columns=columns, copy=False)
+
+    def predict(self, runs: Archive | pd.DataFrame) -> pd.Series:
+        """The prediction for each run of an archive or of a feature frame.
+
+        >>> da.classify(features, folds=2).fit().predict(archive.select(function_id=1))
+        """
+        inputs = self.inputs(self.features_of(runs))
+        return pd.Series(self.estimator.predict(inputs), index=inputs.index, name="predicted")
+
+    def resemblance(self, runs: Archive | pd.DataFrame) -> pd.DataFrame:
+        """Which known labels the runs of each study, algorithm and dimension are given.
+
+        The columns are those three, `resembles`, `runs` and `share`, the commonest label first.
+        `probability` is how sure the model was on average; it is low for runs unlike any label.
+
+        >>> da.classify(features, folds=2).fit().resemblance(archive.select(algorithm="msr"))
+        """
+        if not hasattr(self.estimator, "classes_"):
+            raise DredesError("resemblance needs a classifier; use predict with a regression")
+        features = self.features_of(runs)
+        votes = self.predict(features).rename("resembles").reset_index().assign(probability=np.nan)
+        if hasattr(self.estimator, "predict_proba"):
+            votes["probability"] = self.estimator.predict_proba(self.inputs(features)).max(axis=1)
+        keys = [key for key in RESEMBLANCE_KEYS if key in votes]
+        if not keys:
+            raise DredesError(f"the features' index needs one of {', '.join(RESEMBLANCE_KEYS)}")
+        by_label = votes.groupby([*keys, "resembles"])["probability"]
+        table = by_label.agg(runs="size", probability="mean").reset_index()
+        table["share"] = table["runs"] / table.groupby(keys)["runs"].transform("sum")
+        ascending = [True] * len(keys) + [False]
+        return table.sort_values([*keys, "runs"], ascending=ascending, ignore_index=True)
 
     def __repr__(self) -> str:
         return (
@@ -123,69 +141,71 @@ class FittedModel:
         )
 
 
-def load_model(path: str | Path) -> FittedModel:
+@dataclass(frozen=True, repr=False, eq=False)
+class FittedModels(Model):
+    """A separate model for each value of `per`, for each output, or for both.
+
+    Attributes:
+        per: The identity column whose value chooses a run's model, or None.
+        models: By value of `per`, then by output; also found as `fitted["active"]`.
+    """
+
+    per: str | None
+    models: dict[tuple[Any, ...], FittedModel]
+
+    def __getitem__(self, key: Any) -> FittedModel:
+        return self.models[key if isinstance(key, tuple) else (key,)]
+
+    def with_their_runs(self, features: pd.DataFrame) -> Iterator[tuple[FittedModel, np.ndarray]]:
+        """Each model that some of these runs belong to, with their rows."""
+        if self.per is None:
+            yield from ((model, np.arange(len(features))) for model in self.models.values())
+            return
+        values, known = identity(features, self.per), dict.fromkeys(key[0] for key in self.models)
+        for value in pd.unique(values).tolist():
+            if value not in known:
+                raise DredesError(
+                    f"no model is for {self.per} {value!r}{did_you_mean(value, known)}"
+                )
+        for key, model in self.models.items():
+            if len(rows := np.flatnonzero(values == key[0])):
+                yield model, rows
+
+    def predict(self, runs: Archive | pd.DataFrame) -> pd.Series | pd.DataFrame:
+        """Each run's prediction by its own model; with several outputs, a column for each.
+
+        >>> da.classify(features, per="function_id", folds=2).fit().predict(features)
+        """
+        features = self.features_of(runs)
+        outputs: dict[str, list[pd.Series]] = {}
+        for model, rows in self.with_their_runs(features):
+            part = model.estimator.predict(model.inputs(features.iloc[rows]))
+            outputs.setdefault(model.target, []).append(pd.Series(part, rows))
+        columns = {name: pd.concat(parts).sort_index() for name, parts in outputs.items()}
+        table = pd.DataFrame(columns).set_axis(features.index)
+        return table if len(columns) > 1 else table.iloc[:, 0].rename("predicted")
+
+    def __repr__(self) -> str:
+        targets = ", ".join(dict.fromkeys(model.target for model in self.models.values()))
+        return f"{len(self.models)} FittedModels of {targets}" + f" per {self.per}" * bool(self.per)
+
+
+def load_model(path: str | Path) -> Any:
     """Read a saved model. The file is a pickle, which can run code: load only your own.
 
-    >>> load_model("variants.joblib").resemblance(da.Archive("other"))
+    >>> da.classify(features, folds=2).fit().save("variants.joblib")
+    >>> da.load_model("variants.joblib").resemblance(archive.select(algorithm="msr"))
     """
     try:
-        saved_by, model = joblib.load(Path(path).expanduser())
+        saved_by, pickled = joblib.load(Path(path).expanduser())
+        model = pickle.loads(pickled) if saved_by == version("dredes") else None
     except Exception as error:  # A damaged pickle can raise anything.
         raise DredesError(f"cannot read a model from {path}: {error!r}") from None
-    if not isinstance(model, FittedModel):
-        raise DredesError(f"{path} holds a {type(model).__name__}, not a model saved by dredes")
-    if saved_by != version("dredes"):
+    if model is None:
         raise DredesError(
             f"{path} was saved by dredes {saved_by}, whose features may differ from those of "
             f"{version('dredes')}; fit it again"
         )
+    if not isinstance(model, Model):
+        raise DredesError(f"{path} holds a {type(model).__name__}, not a model saved by dredes")
     return model
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Training:
-    """Runs, their labels, and the unfitted steps to learn from any subset of them."""
-
-    features: pd.DataFrame
-    labels: np.ndarray
-    target: str
-    estimator: Any
-    selector: Any
-    seed: int
-    scaled_per_function: bool = False
-
-    def fit(self, rows: np.ndarray) -> FittedModel:
-        """Impute, select and fit, learning from these rows alone."""
-        features, labels = self.features.iloc[rows], self.labels[rows]
-        values = bounded(features)
-        replacements = pd.Series(medians(values), index=features.columns)
-        values = filled(values, replacements.to_numpy())
-        inputs = pd.DataFrame(values, index=features.index, columns=features.columns, copy=False)
-        if self.selector is not None:
-            kept = self._seeded(self.selector).fit(inputs, labels).get_support()
-            if not kept.any():
-                raise DredesError("the selector kept no feature in one fold; relax its settings")
-            inputs, replacements = inputs.loc[:, kept], replacements[kept]
-        return FittedModel(
-            estimator=self._seeded(self.estimator).fit(inputs, labels),
-            target=self.target,
-            replacements=replacements,
-            extraction=dict(features.attrs),
-            scaled_per_function=self.scaled_per_function,
-        )
-
-    @cached_property
-    def fitted(self) -> FittedModel:
-        with status("Fitting the model to all runs"):
-            return self.fit(np.arange(len(self.labels)))
-
-    def _seeded(self, step: Any) -> Any:
-        """A fresh copy of a step, with `seed` wherever it has no seed of its own."""
-        from sklearn.base import clone
-
-        unseeded = [
-            name
-            for name, value in step.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        return clone(step).set_params(**dict.fromkeys(unseeded, self.seed))

@@ -1,5 +1,7 @@
 """Predicting how well a run ends from its features."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,16 +9,11 @@ import pandas as pd
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.checks import check_features
-from dredes_analysis.models.fitted import Training
 from dredes_analysis.models.results import Regression
-from dredes_analysis.models.runs import performance_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function
-from dredes_analysis.models.validation import (
-    check_settings,
-    cross_validate,
-    selection_notes,
-    summarise,
-)
+from dredes_analysis.models.targets import Values, performance_of
+from dredes_analysis.models.training import Learner
+from dredes_analysis.models.validation import Protocol, check_learner, cross_validate
 
 # The level of these series is the answer. A feature's name starts with its series.
 OBJECTIVE_SERIES = ("f_best", "f_generation", "f_mean", "precision")
@@ -24,11 +21,12 @@ OBJECTIVE_SERIES = ("f_best", "f_generation", "f_mean", "precision")
 
 def regress(
     features: pd.DataFrame,
-    performance: pd.DataFrame | pd.Series,
-    cv: str = "kfold",
+    performance: Values,
+    cv: Any = None,
     *,
     per: str | None = None,
     folds: int = 24,
+    groups: str | None = None,
     estimator: Any = None,
     selector: Any = None,
     scale: None = None,
@@ -38,15 +36,16 @@ def regress(
     """Cross-validate a regression of performance. `classify` describes the shared arguments.
 
     Args:
-        performance: `targets_hit(archive)`, another table with `run_id` and one number a run, or
-            a Series indexed by run_id or like the features.
+        performance: `targets_hit(archive)`, another table with `run_id` and a column for each
+            output, or a Series indexed by run_id or like the features.
+        cv: By default functions are held out, or instances if there is only one function.
         per: "algorithm" for a separate model for each algorithm.
-        folds: The number of folds for "kfold"; fewer are used to keep ten runs in each.
         scale: Refused here, because scaling per function gives away the function's difficulty.
         keep_objective: Also use the features of `f_best`, `f_generation`, `f_mean` and
             `precision`, although they tell the model how well the run has done.
 
-    >>> regress(features, targets_hit(archive), per="algorithm").scores
+    >>> result = da.regress(features, da.targets_hit(archive))
+    >>> result.r2, result.baseline
     """
     if scale is not None:
         raise refuse_scaling_per_function("predicting performance")
@@ -54,37 +53,27 @@ def regress(
         from dredes_analysis.forest import ExtraTreesRegressor
 
         estimator = ExtraTreesRegressor()
-    check_settings(cv, folds, estimator, selector, "regressor")
+    protocol, learner = Protocol(cv, per, folds, groups), Learner(estimator, selector, seed)
+    check_learner(learner, "regressor")
     check_features(features, separated=(per,))
-    values = performance_of(features, performance)
-    name = str(values.name)
-    features, notes = _without_answer(features, name, keep_objective)
+    outputs = {name: x.to_numpy() for name, x in performance_of(features, performance).items()}
+    features, notes = _without_answer(features, outputs, keep_objective)
 
-    training = Training(features, values.to_numpy(), name, estimator, selector, seed)
-    predictions = cross_validate(training, cv, per, folds)
-    scores, fold_scores = summarise(predictions, per, _metrics, spread=["r2", "mae"])
-    if scores["r2"].isna().all():
+    result = Regression(**cross_validate(features, outputs, learner, protocol, _metrics, notes))
+    undefined, name = result.scores["r2"].isna(), result.target
+    if undefined.all():
         raise DredesError(f"{name} does not vary within any {per}, so there is nothing to predict")
-    if undefined := scores["r2"].isna().sum():
-        notes += (f"R² is undefined for {undefined} values of {per}, where {name} is constant.",)
-    return Regression(
-        target=name,
-        cv=cv,
-        per=per,
-        scores=scores,
-        folds=fold_scores,
-        predictions=predictions,
-        notes=notes + selection_notes(features),
-        selected_on_all_data=bool(selection_notes(features)),
-        training=training,
-    )
+    if undefined.any():
+        note = f"R² is undefined for {undefined.sum()} values of {per}, where {name} is constant."
+        return replace(result, notes=(*result.notes, note))
+    return result
 
 
 def _without_answer(
-    features: pd.DataFrame, target: str, keep_objective: bool
+    features: pd.DataFrame, targets: Iterable[str], keep_objective: bool
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     series = features.columns.astype(str).str.split("__").str[0]
-    revealing = series.isin([*OBJECTIVE_SERIES, target])
+    revealing = series.isin([*OBJECTIVE_SERIES, *targets])
     if not revealing.any():
         return features, ()
     names = ", ".join(series[revealing].unique())
@@ -99,11 +88,18 @@ def _without_answer(
     return features.loc[:, ~revealing], (note,)
 
 
-def _metrics(predictions: pd.DataFrame) -> dict[str, float]:
-    actual = predictions["actual"].to_numpy()
-    errors = actual - predictions["predicted"].to_numpy()
-    return {
-        "r2": 1 - np.mean(errors**2) / actual.var() if np.ptp(actual) > 0 else np.nan,
-        "mae": np.abs(errors).mean(),
-        "chance": 0.0,
-    }
+def _metrics(predictions: pd.DataFrame, parts: np.ndarray) -> pd.DataFrame:
+    table = predictions.reset_index(drop=True)
+    actual = table["actual"].groupby(parts)
+    errors = table[["predicted", "baseline"]].sub(table["actual"], axis=0)
+    variance = actual.var(ddof=0).where(actual.max() > actual.min())
+    r2 = 1 - (errors**2).groupby(parts).mean().div(variance, axis=0)
+    return pd.DataFrame(
+        {
+            "runs": actual.size(),
+            "r2": r2["predicted"],
+            "mae": errors["predicted"].abs().groupby(parts).mean(),
+            "baseline": r2["baseline"].round(12) + 0.0,  # the mean's own R² is exactly 0
+            "chance": 0.0,
+        }
+    )

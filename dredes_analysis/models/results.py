@@ -1,13 +1,14 @@
 """What the analyses return: small frozen records of tidy tables."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from dredes_analysis.common.errors import DredesError
-from dredes_analysis.models.fitted import FittedModel, Training
+from dredes_analysis.models.fitted import FittedModel, FittedModels
+from dredes_analysis.models.training import Training
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -16,60 +17,78 @@ class CrossValidation:
 
     Attributes:
         target: What was predicted.
-        cv: "kfold", or "logo" for one function held out at a time.
-        per: The identity column with a separate model for each value, or None. Where it is set,
-            it is the first column of `scores` and `folds`.
-        scores: A row per model: `runs`, each score, its standard deviation over the folds
-            (`accuracy_sd`, ...) and `chance`.
-        folds: A row per fold: `fold` (under "logo", the function held out), `runs`, each score
-            and `chance`.
-        predictions: A row per run, indexed like the features: `fold`, `actual`, `predicted`.
+        cv: The protocol's name, or the class of the splitter.
+        per: The identity column with a separate model for each value, or None.
+        keys: The columns that lead `scores` and `folds` and tell the models apart: `per`, and
+            `output` if there are several.
+        scores: A row per model: `runs`, each score, its `baseline`, `chance`, the scores' standard
+            deviation over the folds (`accuracy_sd`, ...), `baseline_from` and `held_out`.
+        folds: A row per fold: `fold` (under "logo", the function held out), `runs`, each score,
+            `baseline` and `chance`.
+        predictions: A row per test of a run, indexed like the features: `fold`, `actual`,
+            `predicted`, and what the `baseline` predicted.
         notes: Sentences to show beside the scores, such as which runs or columns were left out.
         selected_on_all_data: Whether the test runs helped to choose the features.
-        training: The data and settings that `fit` needs.
+        trainings: For each model, the data and settings that `fit` needs.
     """
 
     target: str
     cv: str
     per: str | None
+    keys: tuple[str, ...]
     scores: pd.DataFrame
     folds: pd.DataFrame
     predictions: pd.DataFrame
     notes: tuple[str, ...]
     selected_on_all_data: bool
-    training: Training | None
+    trainings: dict[tuple[Any, ...], Training] | None
+
+    @property
+    def baseline(self) -> float:
+        """The best score without features, knowing each label that the folds let through."""
+        return float(self.scores["baseline"].mean())
 
     @property
     def chance(self) -> float:
-        """The score of a model that ignores the features."""
+        """The score of giving every run the same prediction."""
         return float(self.scores["chance"].mean())
 
-    def fit(self) -> FittedModel:
+    @property
+    def held_out(self) -> str:
+        """What the model had not seen of a test run: "functions", "instances", or just "runs"."""
+        return " or ".join(self.scores["held_out"].unique())
+
+    def fit(self) -> Any:
         """Fit the same model to all the runs, to explain it, save it or apply it elsewhere.
 
-        >>> classify(features).fit().resemblance(other_archive)
+        The result is a `FittedModel`, or `FittedModels` with `per=` or several outputs.
+
+        >>> da.classify(features, folds=2).fit().predict(archive.select(function_id=1))
         """
-        if self.per is not None:
-            raise DredesError(
-                f"this result has a model per {self.per}; select one {self.per} and leave out per="
-            )
-        if self.training is None:
+        if self.trainings is None:
             raise DredesError("this result holds scores only; run classify or regress again")
-        return self.training.fitted
+        models: dict[Any, FittedModel] = {key: each.fitted for key, each in self.trainings.items()}
+        first = next(iter(models.values()))
+        if not self.keys:
+            return first
+        return FittedModels(first.extraction, first.scaled_per_function, self.per, models)
 
     def scores_only(self) -> Self:
         """This result without its features, which makes it small enough to store.
 
-        >>> pickle.dumps(classify(features).scores_only())
+        >>> small = da.classify(features, folds=2).scores_only()
         """
-        return replace(self, training=None)
+        return replace(self, trainings=None)
 
-    def _describe(self, scores: str) -> str:
+    def _describe(self, score: str, more: str = "") -> str:
         per = f" per {self.per}" if self.per else ""
-        protocol = "functions held out" if self.cv == "logo" else "k-fold"
+        sources = self.scores["baseline_from"].unique()
+        source = f", from {sources[0]}" if len(sources) == 1 else ""
+        runs = len(self.predictions) // self.scores.get("output", pd.Series([0])).nunique()
         headline = (
-            f"{type(self).__name__} of {self.target}{per}: {scores}; {protocol}, "
-            f"{self.folds['fold'].nunique()} folds, {len(self.predictions):,} runs"
+            f"{type(self).__name__} of {self.target}{per}: {score} (baseline "
+            f"{self.baseline:.3f}{source}){more}; {self.held_out} held out, "
+            f"{self.folds['fold'].nunique()} folds, {runs:,} runs"
         )
         return "\n  ".join([headline, *self.notes])
 
@@ -79,8 +98,9 @@ class Classification(CrossValidation):
     """The result of `classify`. The scores in `scores` and `folds` are `accuracy` and `f1`.
 
     Attributes:
-        labels: F1 per label and fold: `fold`, `label`, `f1`, `chance`.
-        confusion: Counts of runs; rows are the actual labels, columns the predicted ones.
+        labels: F1 per label and fold: `fold`, `label`, `f1`, `baseline`, `chance`.
+        confusion: Counts of runs; rows are the actual labels, columns the predicted ones. With
+            several outputs, `output` leads the rows here and the columns of `labels`.
     """
 
     labels: pd.DataFrame
@@ -97,15 +117,18 @@ class Classification(CrossValidation):
         return float(self.scores["f1"].mean())
 
     @property
+    def f1_baseline(self) -> float:
+        """The F1 of the baseline's predictions, or `f1_chance` if that is higher."""
+        return float(self.scores["f1_baseline"].mean())
+
+    @property
     def f1_chance(self) -> float:
         """The F1 of guessing each label as often as it occurs."""
         return float(self.scores["f1_chance"].mean())
 
     def __repr__(self) -> str:
-        return self._describe(
-            f"accuracy {self.accuracy:.3f} (chance {self.chance:.3f}), "
-            f"F1 {self.f1:.3f} (chance {self.f1_chance:.3f})"
-        )
+        f1 = f", F1 {self.f1:.3f} (baseline {self.f1_baseline:.3f})"
+        return self._describe(f"accuracy {self.accuracy:.3f}", f1)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -118,7 +141,7 @@ class Regression(CrossValidation):
         return float(self.scores["r2"].mean())
 
     def __repr__(self) -> str:
-        return self._describe(f"R² {self.r2:.3f} (chance {self.chance:.0f})")
+        return self._describe(f"R² {self.r2:.3f}")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -190,12 +213,15 @@ class Explanation:
         features: The explained runs, as the model sees them.
         values: SHAP values, shaped (runs, features, outputs).
         baseline: The mean output on the background runs, indexed by output: a classifier's
-            labels or a regressor's target. A run's values add up to its output minus this.
+            labels or a regressor's targets. A run's values add up to its output minus this. Where
+            each value of `per` has its own model, it is a table with a row for each.
+        per: The identity column by which `importance` is divided, or None.
     """
 
     features: pd.DataFrame
     values: np.ndarray
-    baseline: pd.Series
+    baseline: Any
+    per: str | None = None
 
     @property
     def by_output(self) -> pd.DataFrame:
@@ -203,17 +229,29 @@ class Explanation:
         table = pd.DataFrame(
             np.abs(self.values).mean(axis=0),
             index=self.features.columns.rename("feature"),
-            columns=self.baseline.index,
+            columns=self.baseline.axes[-1],
         )
         return table.iloc[np.argsort(-table.to_numpy().sum(axis=1), kind="stable")]
 
     @property
-    def importance(self) -> pd.DataFrame:
+    def overall(self) -> pd.DataFrame:
         """`feature` and `importance` (mean |SHAP| summed over the outputs), largest first."""
         return self.by_output.sum(axis=1).reset_index(name="importance")
 
+    @property
+    def importance(self) -> pd.DataFrame:
+        """The same as `overall`, but for each value of `per` if that is set."""
+        if self.per is None:
+            return self.overall
+        features = self.features.columns.rename("feature")
+        sizes = pd.DataFrame(np.abs(self.values).sum(axis=2), self.features.index, features)
+        table = sizes.groupby(level=self.per).mean().stack().reset_index(name="importance")
+        return table.sort_values(
+            [self.per, "importance"], ascending=[True, False], ignore_index=True
+        )
+
     def __repr__(self) -> str:
-        leaders = ", ".join(map(str, self.importance["feature"].head(3)))
+        leaders = ", ".join(map(str, self.overall["feature"].head(3)))
         return f"Explanation of {len(self.features):,} runs; most important: {leaders}"
 
 

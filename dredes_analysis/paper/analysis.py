@@ -10,6 +10,7 @@ import pandas as pd
 
 from dredes_analysis import models
 from dredes_analysis.common.caching import user_cache
+from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError, Failure, did_you_mean
 from dredes_analysis.common.files import CannotWrite
 from dredes_analysis.common.parallel import status
@@ -41,13 +42,18 @@ def analyse_paper(
         feature_sets: Any of "paper32" (the paper's features), "boruta" (the paper's selection
             from all of tsfresh's features, repeated on these runs) and "dynamics".
         lengths: How many generations the features describe.
-        folds: The number of folds of each k-fold cross-validation.
+        folds: The largest number of folds of each cross-validation.
 
-    What the archive cannot support is left out, and the result's `notes` say why.
+    Each task is scored under the paper's protocol and, where that lets the answer through, with
+    functions or instances held out as well. What the archive cannot support is left out, and the
+    result's `notes` say why.
 
-    >>> analyse_paper(archive.select(study="variants"), ["paper32"], lengths=[100]).scores
+    >>> few = archive.select(function_id=[1, 2, 6], algorithm=["standard", "msr"])
+    >>> da.analyse_paper(few, ["paper32"], lengths=[100], folds=2).scores
     """
-    _check(archive, feature_sets, lengths, folds)
+    _check(archive, feature_sets, lengths)
+    folds = whole_number(folds, "folds", 2)
+    lengths = [whole_number(length, "a length", 2) for length in lengths]
     steps = _Steps(archive)
     longest = archive.sql("SELECT coalesce(max(generations), 0) AS n FROM runs")["n"][0]
     for length in lengths:
@@ -85,27 +91,37 @@ def _analyses(
     hits = cache(partial(targets_hit, archive))
     classify = partial(models.classify, features, folds=folds)
 
-    def regress(per: str | None = None) -> CrossValidation:
-        return models.regress(features, hits(), per=per, folds=folds)
+    def regress(cv: str, per: str | None = None) -> CrossValidation:
+        return models.regress(features, hits(), cv, per=per, folds=folds)
 
-    def classify_bbob_group() -> CrossValidation:
+    def classify_bbob_group(cv: str) -> CrossValidation:
         (study,) = archive.studies().values()
         if (suite := study.settings["suite"]).casefold() != "bbob":
             raise DredesError(f"the suite is {suite!r}, whose functions are not BBOB's")
-        return classify("bbob_group")
+        return classify("bbob_group", cv)
+
+    def classify_on_other_instances() -> CrossValidation:
+        if len(features.index.unique("instance")) < 2:
+            raise DredesError("the runs have only one instance, so none can be held out")
+        return classify("function_id", "instance")
 
     return {
         "embedding": lambda: models.embed(features, hits()),
         "variant_clusters": partial(models.cluster, features, "algorithm"),
         "function_clusters": partial(models.cluster, features, "function_id"),
-        "variant_per_function": partial(classify, "algorithm", per="function_id"),
-        "variant_kfold": partial(classify, "algorithm"),
+        "variant_per_function": partial(classify, "algorithm", "kfold", per="function_id"),
+        "variant_kfold": partial(classify, "algorithm", "kfold"),
         "variant_logo": partial(classify, "algorithm", "logo"),
-        "function": partial(classify, "function_id"),
-        "bbob_group": classify_bbob_group,
-        "ranking_group": partial(classify, groups),
-        "performance": regress,
-        "performance_per_variant": partial(regress, "algorithm"),
+        "function": partial(classify, "function_id", "kfold"),
+        "function_held_out": classify_on_other_instances,
+        "bbob_group": partial(classify_bbob_group, "kfold"),
+        "bbob_group_held_out": partial(classify_bbob_group, "function"),
+        "ranking_group": partial(classify, groups, "kfold"),
+        "ranking_group_held_out": partial(classify, groups, "function"),
+        "performance": partial(regress, "kfold"),
+        "performance_held_out": partial(regress, "function"),
+        "performance_per_variant": partial(regress, "kfold", "algorithm"),
+        "performance_per_variant_held_out": partial(regress, "function", "algorithm"),
     }
 
 
@@ -193,9 +209,7 @@ def _tsfresh_ranks(archive: Archive, length: int) -> pd.DataFrame:
     return pd.concat(map(ranks, functions))
 
 
-def _check(
-    archive: Archive, feature_sets: Sequence[str], lengths: Sequence[int], folds: int
-) -> None:
+def _check(archive: Archive, feature_sets: Sequence[str], lengths: Sequence[int]) -> None:
     if isinstance(feature_sets, str) or not feature_sets:
         raise DredesError(f"feature_sets takes a list from {FEATURE_SETS}, not {feature_sets!r}")
     for name in feature_sets:
@@ -203,7 +217,4 @@ def _check(
             raise DredesError(f"unknown feature set {name!r}{did_you_mean(name, FEATURE_SETS)}")
     if not isinstance(lengths, Sequence) or not lengths:
         raise DredesError(f"lengths takes a list of numbers of generations, not {lengths!r}")
-    for name, number in [("folds", folds), *(("a length", length) for length in lengths)]:
-        if not isinstance(number, int) or number < 2:
-            raise DredesError(f"{name} must be a whole number of at least 2, not {number!r}")
     check_one_study_and_dimension(archive.summary())

@@ -21,8 +21,24 @@ if TYPE_CHECKING:
 
 SCORE_COLUMNS = (
     *("task", "length", "feature_set", "metric"),
-    *("score", "sd", "chance", "published", "selected_on_all_data"),
+    *("score", "sd", "baseline", "chance", "published", "held_out", "selected_on_all_data"),
 )
+# Each field of `PaperResults` that has a score, with its heading.
+TASKS = {
+    "variant_per_function": "Variant, per function",
+    "variant_kfold": "Variant, k-fold",
+    "variant_logo": "Variant, functions held out",
+    "function": "Function, k-fold",
+    "function_held_out": "Function, instances held out",
+    "bbob_group": "BBOB group, k-fold",
+    "bbob_group_held_out": "BBOB group, functions held out",
+    "ranking_group": "Group by ranking, k-fold",
+    "ranking_group_held_out": "Group by ranking, functions held out",
+    "performance": "Targets hit, k-fold",
+    "performance_held_out": "Targets hit, functions held out",
+    "performance_per_variant": "Targets hit per variant, k-fold",
+    "performance_per_variant_held_out": "Targets hit per variant, functions held out",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +52,15 @@ class PaperResults:
     variant_kfold: Classification | None
     variant_logo: Classification | None
     function: Classification | None
+    function_held_out: Classification | None
     bbob_group: Classification | None
+    bbob_group_held_out: Classification | None
     ranking_group: Classification | None
+    ranking_group_held_out: Classification | None
     performance: Regression | None
+    performance_held_out: Regression | None
     performance_per_variant: Regression | None
+    performance_per_variant_held_out: Regression | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,7 +83,7 @@ class PaperAnalysis:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """A row per task, length, feature set and metric, with `chance` and `published`.
+        """A row per task, length, feature set and metric, with `baseline` and `published`.
 
         `sd` is over the folds, or over the models where each function or variant has its own.
         """
@@ -97,7 +118,7 @@ class PaperAnalysis:
     def __repr__(self) -> str:
         scores = self.scores
         scores = scores[scores["metric"] != "f1"].set_index(["task", "length"])
-        table = scores.groupby(["task", "length"], sort=False)[["chance", "published"]].first()
+        table = scores.groupby(["task", "length"], sort=False)[["baseline", "published"]].first()
         for feature_set, part in scores.groupby("feature_set", sort=False):
             table[feature_set] = part["score"]
         text = table.sort_index().to_string(float_format="{:.3f}".format, na_rep="-")
@@ -105,13 +126,14 @@ class PaperAnalysis:
 
 
 def _score_rows(result: CrossValidation) -> Iterator[dict[str, Any]]:
-    classified = isinstance(result, Classification)
-    chances = {"accuracy": "chance", "f1": "f1_chance"} if classified else {"r2": "chance"}
-    for metric, chance in chances.items():
+    prefixes = {"accuracy": "", "f1": "f1_"} if isinstance(result, Classification) else {"r2": ""}
+    for metric, prefix in prefixes.items():
         yield {
             "metric": metric,
             "score": getattr(result, metric),
             "sd": (result.scores if result.per else result.folds)[metric].std(),
-            "chance": getattr(result, chance),
+            "baseline": getattr(result, f"{prefix}baseline"),
+            "chance": getattr(result, f"{prefix}chance"),
+            "held_out": result.held_out,
             "selected_on_all_data": result.selected_on_all_data,
         }

@@ -7,10 +7,12 @@ import pytest
 from dredes_analysis.store import IDENTITY
 
 
-def synthetic_features(algorithms=("standard", "b", "c"), functions=(1, 6, 10), runs=12, seed=0):
+def synthetic_features(
+    algorithms=("standard", "b", "c"), functions=(1, 6, 10), runs=12, seed=0, instances=1
+):
     """Runs whose first column tells the algorithm and whose second tells the function, noisily."""
     cells = itertools.product(algorithms, functions, range(1, runs + 1))
-    rows = [(f"{a}/{f}/{run}", "study", a, 5, f, 1, run) for a, f, run in cells]
+    rows = [(f"{a}/{f}/{run}", "study", a, 5, f, run % instances + 1, run) for a, f, run in cells]
     index = pd.MultiIndex.from_tuples(rows, names=IDENTITY)
     values = np.random.default_rng(seed).normal(size=(len(index), 4))
     values[:, 0] += 3 * pd.factorize(index.get_level_values("algorithm"))[0]

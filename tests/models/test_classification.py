@@ -7,7 +7,13 @@ from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold, cross_val_predict
+from sklearn.model_selection import (
+    GroupKFold,
+    LeaveOneGroupOut,
+    PredefinedSplit,
+    StratifiedKFold,
+    cross_val_predict,
+)
 from sklearn.neighbors import KNeighborsClassifier
 
 from dredes_analysis import BorutaSelector, DredesError, classify, workers
@@ -46,8 +52,11 @@ def test_a_model_per_function_equals_separate_calls(features):
     assert result.scores["function_id"].tolist() == [1, 6, 10]
     assert result.scores["accuracy"].tolist() == separate
     assert result.accuracy == pytest.approx(np.mean(separate))
-    with pytest.raises(DredesError, match="a model per function_id"):
-        result.fit()
+    fitted, shuffled = result.fit(), features.sample(frac=1, random_state=0)
+    own = fitted[6].predict(shuffled)[level(shuffled, "function_id") == 6]
+    assert fitted.predict(shuffled).loc[own.index].equals(own)
+    with pytest.raises(DredesError, match="no model is for function_id 7"):
+        fitted.predict(features.rename({6: 7}, level="function_id"))
 
 
 def test_folds_shrink_to_the_smallest_class(make_features):
@@ -67,7 +76,9 @@ def test_functions_and_their_groups_come_from_standard_runs(features):
     assert set(level(result.predictions, "algorithm")) == {"standard"}
     assert set(result.confusion.index) == {"separable", "moderate", "ill-conditioned"}
     assert "Only runs of standard" in repr(result)
-    own = classify(features, {1: "easy", 6: "hard", 10: "hard"}, folds=3, algorithms=["b", "c"])
+    own = classify(
+        features, {1: "easy", 6: "hard", 10: "hard"}, "kfold", folds=3, algorithms=["b", "c"]
+    )
     assert own.confusion.sum(axis=1).to_dict() == {"easy": 24, "hard": 48}
     assert own.chance == pytest.approx(2 / 3)
 
@@ -147,15 +158,24 @@ def test_studies_and_dimensions_are_pooled_only_on_purpose(features, name, other
         (None, {"target": "algoritm"}, "did you mean 'algorithm'"),
         (None, {"cv": "loo"}, "did you mean 'logo'"),
         (None, {"per": "function"}, "did you mean 'function_id'"),
-        (None, {"folds": 1}, "at least 2"),
+        (None, {"folds": 1}, "from 2"),
         (None, {"algorithms": "standrd"}, "did you mean 'standard'"),
         (None, {"target": "function_id", "cv": "logo"}, "held out cannot be predicted"),
         (None, {"per": "function_id", "cv": "logo"}, "function_id 1 have only one"),
         (None, {"target": {1: "a"}}, "6, 10 belongs to no group"),
         (None, {"estimator": KNeighborsClassifier}, "classifier object"),
+        (None, {"cv": 5}, "goes in folds="),
+        (None, {"cv": "instance"}, "have only one"),
+        (None, {"cv": "logo", "groups": "instance"}, "for a scikit-learn splitter"),
+        (None, {"cv": GroupKFold(5)}, "GroupKFold cannot split the 108 runs"),
+        (None, {"cv": PredefinedSplit([0, 1] * 99)}, "cannot split"),
+        (None, {"target": np.zeros(108)}, "name their runs"),
+        (None, {"target": pd.Series([0, 1] * 54)}, "name their runs"),
+        (None, {"target": pd.Series([0.5], pd.Index([1], name="instance"))}, "use regress"),
+        (None, {"target": pd.Series([1], pd.Index(["b"], name="algorithm"))}, "72 of 108 runs"),
         (None, {"selector": "boruta"}, "BorutaSelector"),
         (lambda f: f.iloc[:36], {}, "every run has algorithm standard"),
-        (lambda f: f.iloc[:37], {}, "only one run has algorithm b"),
+        (lambda f: f.iloc[:37], {}, "only one run has the label b"),
         (lambda f: f.iloc[:0], {}, "0 runs"),
         (lambda f: f.reset_index(), {}, "belongs in the index"),
         (lambda f: pd.concat([f, f]), {}, "a run occurs twice"),
@@ -170,7 +190,7 @@ def test_bad_input_is_explained(features, change, settings, message):
 def test_scores_only_drops_the_features(features):
     result = classify(features, folds=2)
     small = pickle.loads(pickle.dumps(result.scores_only()))
-    assert (small.training, small.accuracy) == (None, result.accuracy)
+    assert (small.trainings, small.accuracy) == (None, result.accuracy)
     with pytest.raises(DredesError, match="scores only"):
         small.fit()
 

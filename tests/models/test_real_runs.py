@@ -27,16 +27,25 @@ def test_dynamics_beats_the_papers_features_on_unseen_functions(quick_archive, d
     assert errors[0] < 2 / 3 * errors[1]
 
 
-def test_shuffled_labels_give_chance(quick_archive, dynamics):
+def test_shuffled_labels_score_their_baseline(quick_archive, dynamics):
     shuffled = dynamics.set_axis(
         dynamics.index[np.random.default_rng(0).permutation(len(dynamics))]
     )
     for settings in ({"cv": "logo"}, {}, {"per": "function_id"}, {"target": "function_id"}):
         result = da.classify(shuffled, folds=4, **settings)
         sd = np.sqrt(result.chance * (1 - result.chance) / len(result.predictions))
-        assert abs(result.accuracy - result.chance) < 3 * sd
+        assert abs(result.accuracy - result.baseline) < 3 * sd
     assert da.regress(shuffled, da.targets_hit(quick_archive), folds=4).r2 < 0.05
-    assert da.regress(dynamics, da.targets_hit(quick_archive), folds=4).r2 > 0.4
+    assert da.regress(dynamics, da.targets_hit(quick_archive), "kfold", folds=4).r2 > 0.4
+
+
+def test_random_groups_of_functions_score_no_more_than_their_baseline(dynamics):
+    random, functions = np.random.default_rng(0), dynamics.index.unique("function_id")
+    groupings = [dict(zip(functions, random.permutation(8) % 2, strict=True)) for _ in range(6)]
+    results = [da.classify(dynamics, groups) for groups in groupings]
+    assert np.mean([result.accuracy - result.baseline for result in results]) < 0.05
+    leaky = da.classify(dynamics, groupings[0], "kfold", folds=4)
+    assert leaky.chance + 0.2 < leaky.accuracy <= leaky.baseline == 1
 
 
 def test_regression_ignores_tsfreshs_view_of_f_best(quick_archive):

@@ -17,7 +17,7 @@ def performance(features):
 def test_r2_equals_scikit_learns(features, performance):
     splitter = KFold(5, shuffle=True, random_state=0)
     expected = cross_val_predict(LinearRegression(), features, performance, cv=splitter)
-    result = regress(features, performance, folds=5, estimator=LinearRegression())
+    result = regress(features, performance, "kfold", folds=5, estimator=LinearRegression())
     assert result.r2 == pytest.approx(r2_score(performance, expected))
     _, test = next(splitter.split(features))
     assert result.folds["r2"][0] == pytest.approx(r2_score(performance.iloc[test], expected[test]))
@@ -35,7 +35,7 @@ def test_performance_is_matched_by_run_in_every_form(features, performance):
 
 def test_an_algorithm_that_always_succeeds_does_not_stop_the_others(features, performance):
     performance[performance.index.get_level_values("algorithm") == "b"] = 51
-    result = regress(features, performance, per="algorithm")
+    result = regress(features, performance, "kfold", per="algorithm")
     scores = result.scores.set_index("algorithm")["r2"]
     assert np.isnan(scores["b"])
     assert result.r2 == pytest.approx(scores[["c", "standard"]].mean())
@@ -60,8 +60,8 @@ def test_the_answer_is_hidden_unless_asked_for(features, column):
         (lambda p: p, {"scale": "function"}, "writes the function into the features"),
         (lambda p: p.iloc[3:], {}, "3 of 108 runs have no finite performance"),
         (lambda p: p.reset_index(drop=True), {}, "must name their runs"),
-        (lambda p: p.reset_index().assign(other=1), {}, "needs one column"),
-        (lambda p: pd.concat([p, p]), {}, "several performance values"),
+        (lambda p: p.reset_index().iloc[:, :-1], {}, "needs a column"),
+        (lambda p: pd.concat([p, p]), {}, "several values"),
         (lambda p: p.astype(str), {}, "must be numbers"),
         (lambda p: p * 0, {}, "nothing to predict"),
         (lambda p: p.to_numpy(), {}, "not ndarray"),

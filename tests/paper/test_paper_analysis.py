@@ -8,7 +8,7 @@ import pytest
 import dredes_analysis as da
 from dredes_analysis import models, selection
 from dredes_analysis.common.errors import Failure
-from dredes_analysis.paper import analyse_paper, analysis, published
+from dredes_analysis.paper import TASKS, analyse_paper, analysis, published
 
 FEW = {"median": None, "variance": None}
 
@@ -23,8 +23,9 @@ def archive(run_study, tmp_path_factory):
     return run_study(
         tmp_path_factory.mktemp("paper"),
         algorithms=["standard", "msr", "threshold"],
-        functions=[1, 8, 15],
-        runs=6,
+        functions=[1, 2, 8],
+        instances=[1, 2],
+        runs=3,
         generations=100,
     )
 
@@ -51,8 +52,18 @@ def test_every_result_equals_the_direct_call(archive, few_tsfresh_features):
     logo = scores.loc["paper32", "variant_logo", "accuracy"]
     assert logo["score"] == da.classify(features, cv="logo").accuracy
     assert (logo["chance"], logo["published"]) == (1 / 3, 0.691)
-    r2 = da.regress(features, da.targets_hit(archive), folds=2).r2
-    assert scores.loc["paper32", "performance", "r2"]["score"] == r2
+    for task, cv in (("performance", "kfold"), ("performance_held_out", None)):
+        direct = da.regress(features, da.targets_hit(archive), cv, folds=2)
+        row = scores.loc["paper32", task, "r2"]
+        assert (row["score"], row["baseline"]) == (direct.r2, direct.baseline)
+    assert scores.loc["paper32", "bbob_group", "accuracy"]["baseline"] == 1
+    assert set(scores.index.unique("task")) == set(TASKS)
+    unseen = scores.xs("paper32")["held_out"].groupby("task").first()
+    assert unseen[["function", "function_held_out", "bbob_group_held_out"]].tolist() == [
+        "runs",
+        "instances",
+        "functions",
+    ]
     marked = scores[scores["selected_on_all_data"]].index.unique("feature_set")
     assert marked.tolist() == ["boruta"]
     assert result.results["boruta", 100].variant_clusters.profiles.columns.tolist() == (
@@ -60,7 +71,7 @@ def test_every_result_equals_the_direct_call(archive, few_tsfresh_features):
     )
     direct = da.select_features(da.extract_features(archive, FEW))
     pd.testing.assert_frame_equal(result.selection.selected, direct.selected)
-    assert result.per_function["published"].tolist()[:3] == [0.939, 0.771, 0.809]
+    assert result.per_function["published"].tolist()[:3] == [0.939, 0.742, 0.771]
 
 
 def test_an_interrupted_analysis_resumes_and_a_failure_is_not_a_note(archive, monkeypatch):
