@@ -19,15 +19,22 @@ def _override(text: str) -> object:
     return typer.Option(help=text, rich_help_panel="Overrides", show_default=False)
 
 
+def _flag(name: str, text: str) -> object:
+    return typer.Option(name, help=text, rich_help_panel="Overrides")
+
+
 @app.command()
 def run_study(
-    study: Annotated[str, typer.Argument(help="quick, variants, reduction, probe, or a TOML file")],
+    study: Annotated[str, typer.Argument(help="A built-in study, such as quick, or a TOML file")],
     archive: ArchiveFolder = Path("archive"),
     report: Annotated[bool, typer.Option("--report", help="Then write report.html.")] = False,
     jobs: Jobs = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Do share I of N, from 0.")] = "0/1",
     scheduler: Scheduler = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what is needed.")] = False,
+    mended: Annotated[
+        bool, typer.Option("--mended", help="Your code changed, but earlier results still hold.")
+    ] = False,
     name: Annotated[str | None, _override("The study's name in the archive.")] = None,
     algorithms: Annotated[str | None, _override("As in standard,rf+guide")] = None,
     functions: Annotated[str | None, _override("As in 1-5,8")] = None,
@@ -37,14 +44,15 @@ def run_study(
     generations: Annotated[int | None, _override("Generations a run.")] = None,
     budget_per_dim: Annotated[int | None, _override("Evaluations a run, per dimension.")] = None,
     seed: Annotated[int | None, _override("The study's seed.")] = None,
-    vectors: Annotated[
-        bool, typer.Option("--vectors", help="Keep mean, v, ps, pc.", rich_help_panel="Overrides")
-    ] = False,
+    thin_after: Annotated[int | None, _override("Log ever fewer generations after these.")] = None,
+    vectors: Annotated[bool, _flag("--vectors", "Keep mean, v, ps, pc and C's diagonal.")] = False,
+    covariance: Annotated[bool, _flag("--covariance", "Keep all of C.")] = False,
+    points: Annotated[bool, _flag("--points", "Keep every evaluated point.")] = False,
 ) -> None:
-    """Run a CMA-ES study into an archive. Running it again does only what is missing."""
+    """Run a study into an archive. Running it again does only what is missing."""
     from rich.filesize import decimal
 
-    from runner.study import load_study
+    from runner.study_files import load_study
 
     settings = load_study(
         study,
@@ -57,24 +65,29 @@ def run_study(
         generations=generations,
         budget_per_dim=budget_per_dim,
         seed=seed,
+        thin_after=thin_after,
         vectors=vectors or None,
+        covariance=covariance or None,
+        points=points or None,
     )
     from dredes_analysis.store import Store
-    from runner.execution import execute, missing_jobs
+    from runner.execution import execute, prepare
 
     store, started = Store(archive), time.perf_counter()
     with parallel.workers(jobs, scheduler):
-        missing = missing_jobs(settings, store, _parse_shard(shard))
+        work = prepare(settings, store, _parse_shard(shard), mended)
+        settings, missing = work.study, work.jobs
         count = sum(len(job.runs) for job in missing)
         if dry_run:
-            at_most = "at most " if settings.tolerance or settings.target is not None else ""
+            may_stop = settings.tolerance or settings.target is not None
+            at_most = "at most " if may_stop else ""
             rows, disk = sum(job.rows for job in missing), sum(job.disk_bytes for job in missing)
             print(
                 f"{settings.name}: {count:,} of {settings.run_count:,} runs to do, "
                 f"{at_most}{rows:,} rows, up to {decimal(disk)} of disk"
             )
             return
-        execute(settings, store, missing)
+        execute(work, store)
         print(
             f"{settings.name}: made {count:,} of its {settings.run_count:,} runs in "
             f"{time.perf_counter() - started:.1f} s; the archive is {store.root}",

@@ -2,74 +2,78 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from dredes_analysis.common import parallel
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.store import Store
+from runner.growing import code_settings, continued
 from runner.planning import Job, in_batches, plan, require_disk_space
-from runner.study import Study, load_study
+from runner.study import Study
+from runner.study_files import load_study
 
 # From here on ioh holds the GIL for most of a second, or far more, to build a problem.
 SLOW_TO_BUILD = 400
 
 
+class Work(NamedTuple):
+    study: Study  # with the stored settings where it was silent
+    settings: dict[str, Any]
+    jobs: list[Job]
+
+
 def run(
-    study: Study | str | Path, archive: str | Path = "archive", *, shard: tuple[int, int] = (0, 1)
+    study: Study | str | Path,
+    archive: str | Path = "archive",
+    *,
+    shard: tuple[int, int] = (0, 1),
+    mended: bool = False,
 ) -> Archive:
     """Make the runs of a study that the archive lacks, and return the archive.
 
-    >>> with da.workers(jobs=4):
+    `mended` says that your own code has changed in a way that leaves earlier results valid.
+
+    >>> with da.workers(jobs=1):
     ...     archive = runner.run("quick", "archive")
     """
     study = study if isinstance(study, Study) else load_study(study)
     store = Store(archive)
-    execute(study, store, missing_jobs(study, store, shard))
+    execute(prepare(study, store, shard, mended), store)
     return Archive(store.root)
 
 
-def missing_jobs(study: Study, store: Store, shard: tuple[int, int]) -> list[Job]:
+def prepare(study: Study, store: Store, shard: tuple[int, int], mended: bool = False) -> Work:
     """What is left to do. This changes nothing."""
-    store.check_settings(study.name, study.settings())
-    return plan(study, store, shard)
+    study = continued(study, store.study(study.name).settings)
+    store.check_settings(study.name, settings := study.settings())
+    return Work(study, settings | code_settings(study, store, mended), plan(study, store, shard))
 
 
-def execute(study: Study, store: Store, jobs: list[Job]) -> None:
+def execute(work: Work, store: Store) -> None:
+    study, jobs = work.study, work.jobs
     require_disk_space(jobs, store)
-    settings = study.settings()
     # With nothing to do, the archive may be read-only, and our library versions made no run.
-    if jobs or settings.keys() - store.study(study.name).settings.keys():
-        store.register(study.name, settings)
+    if jobs or work.settings.keys() - store.study(study.name).settings.keys():
+        store.register(study.name, work.settings)
     if not jobs:
         return
-    from runner.batch import compile_kernels
+    from runner import working
 
     with parallel.status("Compiling (once for each installation)"):  # here, not in every worker
-        compile_kernels()
+        working.compile_kernels(study)
     jobs = in_batches(jobs, parallel.job_count())
-    weights = [job.rows * job.cell.dimension for job in jobs]
+    weights = [len(job.runs) * job.generations * job.cell.dimension for job in jobs]
     # A user's own code may rely on one job meaning this process.
-    own_code = study.problems or any(algorithm.reducer for algorithm in study.algorithms)
+    own_code = study.problems or any(algorithm.own_code for algorithm in study.algorithms)
     holds_gil = max(study.dimensions) >= SLOW_TO_BUILD and not own_code
-    task = partial(_run_job, store)
+    task = partial(working.work, store)
     outcomes = parallel.run_tasks(
         task, jobs, study.name, never_in_this_process=holds_gil, weights=weights
     )
     if failures := [failure for outcome in outcomes for failure in outcome]:
         raise DredesError(
-            f"{failures[0]}. {len(failures):,} run(s) failed and all others are stored; "
-            "mend the cause and run the study again to make the missing ones"
+            f"{failures[0]}. {len(failures):,} run(s) failed and all others are stored; mend the "
+            "cause and run the study again with --mended (in Python, mended=True) to make the "
+            "missing ones"
         )
-
-
-def _run_job(store: Store, job: Job) -> list[str]:
-    """Returns why any run failed."""
-    from runner.batch import RunningBatch, compile_kernels
-
-    compile_kernels()
-    batch = RunningBatch(job)
-    batch.optimise()
-    # Meanwhile the study may have been removed, and started again with other settings.
-    store.check_settings(job.study.name, job.study.settings())
-    store.write(job.cell, batch.finished_runs())
-    return batch.failures

@@ -1,146 +1,237 @@
 """What a batch records as it goes, and when a run ends. Values here are always minimised."""
 
 import math
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dredes_analysis.common.compiling import inlined, lean_kernel
 from dredes_analysis.store import Columns
 from runner.strategy.selection import beats
-from runner.strategy.state import State, of_run
-from runner.strategy.vectors import dot, set_scaled
+from runner.strategy.series import STATE_SERIES, series_of
+from runner.strategy.state import State, lengthened
+from runner.strategy.vectors import copy
 
-SERIES = (
-    *("f_generation", "f_mean", "f_best", "sigma", "v_norm", "v_mean"),
-    *("ps_norm", "ps_mean", "pc_norm", "pc_mean", "sampled_dimension", "reset"),
+VALUE_SERIES = ("f_generation", "f_mean", "f_best")
+SERIES = ("generation", "evaluations", *VALUE_SERIES, *STATE_SERIES)
+FIRST_STATE_SERIES, RESET = SERIES.index(STATE_SERIES[0]), SERIES.index("reset")
+OUTCOMES = ("running", "budget", "generations", "target", "stagnation", "failed", "other")
+RUNNING, BUDGET, GENERATIONS, TARGET, STAGNATION, FAILED, OTHER = range(len(OUTCOMES))
+NO_LIMIT = 2**62
+
+IMPROVEMENT = np.dtype([("run", "i8"), ("evaluations", "i8"), ("f_best", "f8")])
+TALLY = np.dtype(
+    [
+        *[(name, "i8") for name in ("evaluations", "generations", "outcome")],
+        ("row", "i8"),  # that of the latest generation, which thinning may yet overwrite
+        ("next_kept", "i8"),  # the next generation that thinning keeps
+        *[(name, "f8") for name in ("f_opt", "f_best", "previous_best")],
+        *[(name, "f8") for name in ("best", "total", "counted")],  # of the open generation
+    ],
+    align=True,
 )
-F_GENERATION, RESET = SERIES.index("f_generation"), SERIES.index("reset")
-VECTORS = ("mean", "v", "ps", "pc")
-RUNNING, STAGNATION, TARGET, FAILED = range(4)
-IMPROVEMENT = np.dtype([("position", "i8"), ("evaluations", "i8"), ("f_best", "f8")])
 
 
-class Pages(NamedTuple):
-    series: np.ndarray  # (series, run, generation), so that each becomes a column without a copy
-    vectors: np.ndarray  # (vector, run, generation, d); no generations unless they are wanted
-    improvements: np.ndarray
-    f_best: np.ndarray
-    generations: np.ndarray
-    outcome: np.ndarray
-    f_opt: np.ndarray
-    target: float  # NaN for none
-    tolerance: float
+class Limits(NamedTuple):
+    budget: int = NO_LIMIT
+    generations: int = NO_LIMIT
+    target: float = math.nan  # a precision, or a value where f_opt is NaN
+    tolerance: float = 0.0
+    thin_after: int = NO_LIMIT
 
 
 class Journal:
-    def __init__(
-        self,
-        f_opt: np.ndarray,
-        shape: tuple[int, int, int],
-        *,
-        vectors: bool,
-        target: float,
-        tolerance: float,
-    ) -> None:
-        generations, self._lam, d = shape
-        runs = len(f_opt)
-        self._improved = 0
-        self.pages = Pages(
-            series=np.empty((len(SERIES), runs, generations)),
-            vectors=np.empty((len(VECTORS), runs, generations * vectors, d)),
-            improvements=np.empty(0, IMPROVEMENT),
-            f_best=np.full(runs, np.nan),
-            generations=np.zeros(runs, np.int64),
-            outcome=np.full(runs, RUNNING),
-            f_opt=f_opt,
-            target=float(target),
-            tolerance=float(tolerance),
-        )
+    """`rows` is how many a run is expected to need in `iterations`; it may use more."""
 
-    def record(self, state: State, live: np.ndarray, values: np.ndarray) -> bool:
-        """Note a generation of the live runs. Returns whether any of them has ended."""
-        needed = self._improved + values.size
-        if needed > len(self.pages.improvements):
-            longer = np.empty(2 * needed, IMPROVEMENT)
-            longer[: self._improved] = self.pages.improvements[: self._improved]
-            self.pages = self.pages._replace(improvements=longer)
-        self._improved, ended = _record_all(self.pages, state, live, values, self._improved)
-        return ended
+    def __init__(
+        self, f_opt: np.ndarray, dimension: int, limits: Limits, rows: int, keep_points: bool
+    ) -> None:
+        runs = len(f_opt)
+        self.limits = limits
+        self.tally = np.zeros(runs, TALLY)
+        self.tally["f_opt"], self.tally["row"], self.tally["next_kept"] = f_opt, -1, 1
+        self.tally["f_best"] = self.tally["previous_best"] = self.tally["best"] = np.nan
+        self.outcome = self.tally["outcome"]
+        self.x_best = np.full((runs, dimension), np.nan)
+        self._series = np.empty((len(SERIES), runs, rows))
+        self._further: dict[str, np.ndarray] = {}  # own series and vectors, by run and row
+        self._spare_rows = rows
+        self._improvements, self._improved = np.empty(0, IMPROVEMENT), 0
+        self._points: list[tuple[np.ndarray, ...]] | None = [] if keep_points else None
+        self._other_rows: dict[tuple[int, str], list[dict[str, Any]]] = defaultdict(list)
+        self._reasons: dict[int, str] = {}
+
+    def note(
+        self,
+        live: np.ndarray,
+        rows: np.ndarray,
+        points: np.ndarray,
+        values: np.ndarray,
+        ends_generation: bool = True,
+    ) -> None:
+        """Count evaluations. Those of `live[i]` are from `rows[i]` up to `rows[i + 1]`."""
+        if (needed := self._improved + len(values)) > len(self._improvements):
+            self._improvements = lengthened(self._improvements, 2 * needed, axis=0)
+        if self._spare_rows == 0:
+            self._make_room()
+        self._spare_rows -= ends_generation
+        if self._points is not None:
+            owners = np.repeat(live, np.diff(rows))
+            generations = self.tally["generations"][owners] + 1
+            self._points.append((owners, generations, values.copy(), points.copy()))
+        self._improved = _note(
+            self.tally, self.x_best, self._improvements, self._improved, self._series, self.limits,
+            live, rows, points, values, ends_generation,
+        )  # fmt: skip
+
+    def log_state(self, state: State, live: np.ndarray) -> bool:
+        """Complete the latest rows. Returns whether any of these runs has ended."""
+        return _log_state(self.tally, self._series, self.limits.budget, state, live)
+
+    def log_further(self, runs: Any, columns: Mapping[str, Any]) -> None:
+        """Add series or vectors to the latest row of a run, or of each of an array of runs."""
+        row = self.tally["row"][runs]
+        for name, values in columns.items():
+            if name in STATE_SERIES:
+                self._series[SERIES.index(name), runs, row] = values
+                continue
+            if name not in self._further:
+                shape = (*self._series.shape[1:], *np.shape(values)[np.ndim(runs) :])
+                self._further[name] = np.full(shape, np.nan)
+            self._further[name][runs, row] = values
+
+    def clear_further(self, runs: Any) -> None:
+        """The latest row may hold those of a generation that thinning has dropped."""
+        for values in self._further.values():
+            values[runs, self.tally["row"][runs]] = np.nan
+
+    def add_row(self, run: int, table: str, row: dict[str, Any]) -> None:
+        self._other_rows[run, table].append(row)
+
+    def end(self, run: int, reason: str) -> None:
+        """End a run, unless it has ended."""
+        if self.outcome[run] == RUNNING:
+            self.outcome[run], self._reasons[run] = BUDGET if reason == "budget" else OTHER, reason
+
+    def stop_reason(self, run: int) -> str:
+        return self._reasons[run] if self.outcome[run] == OTHER else OUTCOMES[self.outcome[run]]
 
     def tables(self, sign: float) -> list[dict[str, Columns]]:
-        """Each run's `iterations` and `progress`. `sign` is -1 where the objective was negated."""
-        pages, lengths = self.pages, self.pages.generations.tolist()
-        series = dict(zip(SERIES, pages.series, strict=True))
-        with np.errstate(invalid="ignore"):  # rows after a run's end hold anything
-            series["f_best"] = np.fmin(series["f_best"], np.inf)  # no number yet is infinitely bad
-            series |= {name: sign * series[name] for name in ("f_generation", "f_mean", "f_best")}
-        if pages.vectors.size:
-            series |= dict(zip(VECTORS, pages.vectors, strict=True))
-        generation = np.arange(1, max(lengths) + 1)
-        evaluations = generation * self._lam
-        improvements = pages.improvements[: self._improved]
-        order = np.argsort(improvements["position"], kind="stable")
-        ends = np.bincount(improvements["position"], minlength=len(lengths)).cumsum().tolist()
-        when, best = improvements["evaluations"][order], sign * improvements["f_best"][order]
-        tables = []
-        for run, (n, start, end) in enumerate(zip(lengths, [0, *ends], ends, strict=False)):
-            iterations = {name: values[run, :n] for name, values in series.items()}
-            iterations |= {"generation": generation[:n], "evaluations": evaluations[:n]}
-            if "v" in iterations:
-                iterations["v"] = np.sqrt(np.sort(iterations["v"], axis=1))
-            progress = {"evaluations": when[start:end], "f_best": best[start:end]}
-            tables.append({"iterations": iterations, "progress": progress})
+        """Each run's tables. `sign` is -1 where the objective was negated."""
+        tables: list[dict[str, Columns]] = []
+        for run, last in enumerate(self.tally["row"].tolist()):
+            rows = dict(zip(SERIES, self._series[:, run, : last + 1], strict=True))
+            if sign < 0:
+                rows |= {name: -rows[name] for name in VALUE_SERIES}
+            rows |= {name: values[run, : last + 1] for name, values in self._further.items()}
+            tables.append({"iterations": rows})
+        improvements = self._improvements[: self._improved]
+        progress = {"evaluations": improvements["evaluations"]}
+        progress["f_best"] = sign * improvements["f_best"]
+        _deal_out(tables, "progress", improvements["run"], progress)
+        if self._points:
+            owners, generation, f, x = map(np.concatenate, zip(*self._points, strict=True))
+            _deal_out(tables, "points", owners, {"generation": generation, "f": sign * f, "x": x})
+            for points in (each["points"] for each in tables):
+                points["evaluations"] = np.arange(1, len(points["f"]) + 1)
+        for (run, table), listed in self._other_rows.items():
+            names = dict.fromkeys(name for row in listed for name in row)
+            tables[run][table] = {name: [row.get(name) for row in listed] for name in names}
         return tables
+
+    def _make_room(self) -> None:
+        used, rows = int(self.tally["row"].max()) + 1, self._series.shape[2]
+        if used == rows:
+            rows += rows // 2 + 1
+            self._series = lengthened(self._series, rows, axis=2)
+            for name, values in self._further.items():
+                self._further[name] = lengthened(values, rows)
+                self._further[name][:, used:] = np.nan
+        self._spare_rows = rows - used
+
+
+def _deal_out(
+    tables: list[dict[str, Columns]], table: str, owners: np.ndarray, columns: Columns
+) -> None:
+    """Give each run its rows of a table."""
+    order = np.argsort(owners.astype(np.uint16), kind="stable")  # 16 bits are sorted by radix
+    ends = np.bincount(owners, minlength=len(tables)).cumsum().tolist()
+    columns = {name: values[order] for name, values in columns.items()}
+    for of_run, start, end in zip(tables, [0, *ends], ends, strict=False):
+        of_run[table] = {name: values[start:end] for name, values in columns.items()}
 
 
 @lean_kernel
-def _record_all(
-    pages: Pages, state: State, live: np.ndarray, values: np.ndarray, improved: int
-) -> tuple[int, bool]:
-    ended = False
-    for i in range(len(live)):
-        run, g = live[i], pages.generations[live[i]]
-        for k, value in enumerate(values[i]):
-            if beats(value, pages.f_best[run]):
-                row = pages.improvements[improved]
-                row.position, row.evaluations, row.f_best = run, g * values.shape[1] + k + 1, value
-                pages.f_best[run] = value
+def _note(
+    tally: np.ndarray,
+    x_best: np.ndarray,
+    improvements: np.ndarray,
+    improved: int,
+    series: np.ndarray,
+    limits: Limits,
+    live: np.ndarray,
+    rows: np.ndarray,
+    points: np.ndarray,
+    values: np.ndarray,
+    ends_generation: bool,
+) -> int:
+    for i, run in enumerate(live):
+        t, best_row = tally[run], -1
+        for row in range(rows[i], rows[i + 1]):
+            value = values[row]
+            t.evaluations += 1
+            if beats(value, t.f_best):
+                new = improvements[improved]
+                new.run, new.evaluations, new.f_best = run, t.evaluations, value
+                t.f_best, best_row = value, row
                 improved += 1
-        _write_row(pages, of_run(state, run), run, values[i])
-        best = pages.series[F_GENERATION, run]
-        if pages.outcome[run] == RUNNING:
-            f_opt = 0.0 if math.isnan(pages.f_opt[run]) else pages.f_opt[run]
-            if pages.f_best[run] - f_opt <= pages.target:
-                pages.outcome[run] = TARGET
-            elif g > 0 and abs(best[g] - best[g - 1]) < pages.tolerance:
-                pages.outcome[run] = STAGNATION
-        pages.generations[run] += 1
-        ended |= pages.outcome[run] != RUNNING
-    return improved, ended
+            if not math.isnan(value):
+                t.best = value if beats(value, t.best) else t.best
+                t.total, t.counted = t.total + value, t.counted + 1
+        if best_row >= 0:
+            copy(x_best[run], points[best_row], points.shape[1])
+        if ends_generation:
+            _end_generation(tally, run, series, limits)
+    return improved
 
 
 @inlined
-def _write_row(pages: Pages, s: State, run: int, values: np.ndarray) -> None:
-    d, g = len(s.mean), pages.generations[run]
-    best, total, counted = math.nan, 0.0, 0
-    for value in values:
-        if not math.isnan(value):
-            best = value if beats(value, best) else best
-            total, counted = total + value, counted + 1
-    trace = v_sum = ps_sum = pc_sum = 0.0
-    for j in range(d):
-        trace += s.eigenvalues[j]
-        v_sum += math.sqrt(s.eigenvalues[j])
-        ps_sum += s.ps[j]
-        pc_sum += s.pc[j]
-    row = (
-        best, total / counted, pages.f_best[run], s.now.sigma, math.sqrt(trace), v_sum / d,
-        math.sqrt(dot(s.ps, s.ps, d)), ps_sum / d, math.sqrt(dot(s.pc, s.pc, d)), pc_sum / d,
-        float(s.now.sampled_dimension), 1.0 if s.now.age == 0 else 0.0,
-    )  # fmt: skip
-    for column, value in enumerate(row):
-        pages.series[column, run, g] = value
-    if pages.vectors.size:
-        for column, vector in enumerate((s.mean, s.eigenvalues, s.ps, s.pc)):
-            set_scaled(pages.vectors[column, run, g], 1.0, vector, d)
+def _end_generation(tally: np.ndarray, run: int, series: np.ndarray, limits: Limits) -> None:
+    t = tally[run]
+    if t.generations >= t.next_kept:
+        t.next_kept = t.generations + 1 + t.generations // limits.thin_after
+        t.row += 1
+    elif t.generations == 0 or series[RESET, run, t.row] == 1:
+        t.row += 1
+    t.generations += 1
+    f_best = math.inf if math.isnan(t.f_best) else t.f_best  # no number yet is infinitely bad
+    row = (float(t.generations), float(t.evaluations), t.best, t.total / t.counted, f_best)
+    for column in range(len(SERIES)):
+        series[column, run, t.row] = row[column] if column < len(row) else math.nan
+    if t.outcome == RUNNING:
+        if t.f_best - (0.0 if math.isnan(t.f_opt) else t.f_opt) <= limits.target:
+            t.outcome = TARGET
+        elif abs(t.best - t.previous_best) < limits.tolerance:
+            t.outcome = STAGNATION
+        elif t.evaluations >= limits.budget:
+            t.outcome = BUDGET
+        elif t.generations >= limits.generations:
+            t.outcome = GENERATIONS
+    t.previous_best, t.best, t.total, t.counted = t.best, math.nan, 0.0, 0.0
+
+
+@lean_kernel
+def _log_state(
+    tally: np.ndarray, series: np.ndarray, budget: int, state: State, live: np.ndarray
+) -> bool:
+    ended = False
+    for run in live:
+        t = tally[run]
+        for column, value in enumerate(series_of(state, run)):
+            series[FIRST_STATE_SERIES + column, run, t.row] = value
+        if t.outcome in (RUNNING, GENERATIONS) and t.evaluations + state.c[run].lam > budget:
+            t.outcome = BUDGET
+        ended |= t.outcome != RUNNING
+    return ended

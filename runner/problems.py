@@ -1,7 +1,7 @@
 """What is optimised: a function of one of ioh's real-valued suites, or a user's objective."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -10,11 +10,16 @@ import numpy as np
 import pydantic
 
 from dredes_analysis.common.errors import DredesError, did_you_mean
-from runner.settings import Code, Real, Settings, load_code
+from runner.settings import Bounds, Code, Real, Settings, load_code
+from runner.space import Space
 
 IOH_SUITES = ("bbob", "sbox", "cec2013", "cec2022", "star_real")
+UNBOUNDED_SUITES = ("bbob",)  # COCO lets a search leave its box
+# A fifth of the box, where that is the same for all of a suite's functions.
+SUITE_SIGMA = {"bbob": 2.0, "sbox": 2.0, "cec2022": 40.0, "star_real": 0.2}
 OWN_SUITE = "custom"
 CEC2022_HYBRIDS = {1006, 1007, 1008}  # in 2-D, ioh returns the optimal value for every point
+USUAL_BOX = 5.0  # from -5 to 5, where a problem does not say
 
 
 @dataclass(frozen=True)
@@ -25,13 +30,49 @@ class Objective:
     name: str
     f_opt: float  # NaN if unknown
     maximize: bool
-    box_diagonal: float
+    space: Space
+    # What the optimiser is told in place of the values. The archive gets them without noise.
+    noise: Callable[[np.ndarray, np.random.Generator], np.ndarray] | None = None
+
+    @property
+    def is_own(self) -> bool:
+        return isinstance(self.evaluate, OwnFunction)
+
+    def noisy(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self.noise(values, rng) if self.noise else values
+
+
+@dataclass(frozen=True)
+class OwnFunction:
+    function: Callable[[np.ndarray], Any]
+    takes_rows: bool
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        return np.array([value for some in self.values_as_they_come(points) for value in some])
+
+    def values_as_they_come(self, points: np.ndarray) -> Iterator[list[float]]:
+        points = points.copy()  # the objective may change its argument
+        if self.takes_rows and len(points):
+            yield _values(self.function(points), len(points))
+            return
+        for point in points:
+            answer = self.function(point)
+            yield [answer] if isinstance(answer, float) else _values(answer, 1)
+
+
+def _values(answer: Any, count: int) -> list[float]:
+    values = np.asarray(answer)
+    if values.size != count or values.dtype.kind not in "fiub":
+        raise DredesError(f"expected one number for each point, not {answer!r:.100}")
+    return values.ravel().astype(float).tolist()
 
 
 class Problem(Settings):
     """A user's objective. It takes one point, or with `batch` an array with a point in each row.
 
-    >>> Problem(name="sphere", objective=lambda x: x @ x, f_opt=0)
+    `lower` and `upper` are a number or one for each variable, and are never left.
+
+    >>> runner.Problem(name="sphere", objective=lambda x: x @ x, f_opt=0, lower=[-1, 0], upper=3)
     """
 
     name: str
@@ -39,28 +80,47 @@ class Problem(Settings):
     batch: bool = False
     f_opt: Real | None = None
     maximize: bool = False
-    lower: Real = -5.0  # the box sets the scale of `threshold`; it is no constraint
-    upper: Real = 5.0
+    lower: Bounds | None = None
+    upper: Bounds | None = None
 
-    def in_dimension(self, dimension: int) -> Objective:
-        function = load_code(self.objective)
+    @property
+    def dimension(self) -> int | None:
+        """Its only one, if it lists bounds."""
+        return next((len(b) for b in (self.lower, self.upper) if isinstance(b, tuple)), None)
 
-        def evaluate(points: np.ndarray) -> np.ndarray:
-            points = points.copy()  # the objective may change its argument
-            answers = function(points) if self.batch else [function(point) for point in points]
-            values = np.asarray(answers)
-            if values.size != len(points) or values.dtype.kind not in "fiub":
-                raise DredesError(f"expected one number for each point, not {answers!r:.100}")
-            return values.ravel()
+    def space(self, dimension: int, bounded: bool) -> Space:
+        """A side without a bound is open, and its end of the box only guides the start."""
+        floor = np.full(dimension, -np.inf if self.lower is None else self.lower, float)
+        ceiling = np.full(dimension, np.inf if self.upper is None else self.upper, float)
+        below, above = np.isfinite(floor), np.isfinite(ceiling)
+        open_lower = np.where(ceiling > -USUAL_BOX, -USUAL_BOX, ceiling - 2 * USUAL_BOX)
+        open_upper = np.where(floor < USUAL_BOX, USUAL_BOX, floor + 2 * USUAL_BOX)
+        box = np.where(below, floor, open_lower), np.where(above, ceiling, open_upper)
+        return Space(*box, below & bounded, above & bounded)
 
+    def in_dimension(self, dimension: int, bounded: bool = True) -> Objective:
+        function = OwnFunction(load_code(self.objective), self.batch)
         f_opt = math.nan if self.f_opt is None else self.f_opt
-        diagonal = (self.upper - self.lower) * math.sqrt(dimension)
-        return Objective(evaluate, self.name, f_opt, self.maximize, diagonal)
+        return Objective(function, self.name, f_opt, self.maximize, self.space(dimension, bounded))
+
+    def settings(self, bounded: bool) -> dict[str, Any]:
+        space = self.space(self.dimension or 1, bounded)
+        settings = self.model_dump(include={"name", "f_opt", "maximize"})
+        for side, box in (("lower", space.lower), ("upper", space.upper)):
+            settings[side] = box.tolist() if self.dimension else box.item()
+        closed = np.isfinite([space.floor, space.ceiling]).tolist() if space.bounded else None
+        return settings | {"closed_sides": closed, "default_sigma": space.sigma}
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> Self:
         load_code(self.objective)
-        if self.lower >= self.upper:
+        lengths = [len(side) for side in (self.lower, self.upper) if isinstance(side, tuple)]
+        if len(set(lengths)) > 1:
+            raise DredesError(
+                f"the problem {self.name!r} has {lengths[0]} lower and {lengths[1]} upper bounds"
+            )
+        lower = -np.inf if self.lower is None else np.array(self.lower)
+        if not np.all(lower < (np.inf if self.upper is None else np.array(self.upper))):
             raise DredesError(f"lower must be below upper in the problem {self.name!r}")
         return self
 
@@ -89,7 +149,9 @@ def check_dimensions(suite: str, functions: Sequence[int], dimensions: Sequence[
                 ioh_objective(suite, function, 1, dimension)
 
 
-def ioh_objective(suite: str, function: int, instance: int, dimension: int) -> Objective:
+def ioh_objective(
+    suite: str, function: int, instance: int, dimension: int, bounded: bool = False
+) -> Objective:
     problem = _ioh_problem(suite, function, instance, dimension)
     problem.reset()  # its evaluation counter would overflow in a long study
     f_opt = problem.optimum.y
@@ -98,7 +160,7 @@ def ioh_objective(suite: str, function: int, instance: int, dimension: int) -> O
         name=problem.meta_data.name,
         f_opt=f_opt if math.isfinite(f_opt) and suite != "star_real" else math.nan,
         maximize=problem.meta_data.optimization_type.name == "MAX",
-        box_diagonal=float(np.linalg.norm(problem.bounds.ub - problem.bounds.lb)),
+        space=Space(problem.bounds.lb, problem.bounds.ub, bounded, bounded),
     )
 
 

@@ -1,21 +1,25 @@
 """What studies, algorithms and problems share: forgiving input, and errors that name the cause."""
 
+import math
 import os
 import re
 import runpy
 import sys
 import traceback
 from collections.abc import Callable, Mapping
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
+from dredes_analysis.common.checks import LARGEST_COUNT, whole_number
 from dredes_analysis.common.errors import DredesError, did_you_mean
 
 MOST_NUMBERS = 100_000
+LARGEST_SEED = 2**128
 
 
 class Settings(pydantic.BaseModel):
@@ -32,9 +36,13 @@ class Settings(pydantic.BaseModel):
             raise DredesError(_describe(error.errors()[0])) from None
 
 
-def tidy_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+def tidy_key(key: str) -> str:
     """`Budget-per-dim` means `budget_per_dim`."""
-    tidy = {re.sub(r"[-\s]", "_", key.strip().lower()): value for key, value in given.items()}
+    return re.sub(r"[-\s]", "_", key.strip().lower())
+
+
+def tidy_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    tidy = {tidy_key(key): value for key, value in given.items()}
     if len(tidy) < len(given):
         raise DredesError(f"a setting is given twice among {', '.join(given)}")
     return tidy
@@ -82,7 +90,47 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
+def _whole(lowest: int, highest: int, value: Any) -> int:
+    if isinstance(value, str):  # as in runs = "15"
+        with suppress(ValueError):
+            value = int(value) if value.strip().isdecimal() else float(value)
+    return whole_number(value, "it", lowest, highest)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's arrays and numbers, tuples and ranges, as the lists and numbers of a study file."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _one_or_each(value: Any) -> float | tuple[float, ...]:
+    """A number, or a list with one for each variable."""
+    is_list = isinstance(value := _plain(value), list)
+    with suppress(TypeError, ValueError):
+        numbers = tuple(float(_not_a_flag(item)) for item in (value if is_list else [value]))
+        if numbers and not any(map(math.isnan, numbers)):
+            return numbers if is_list else numbers[0]
+    raise ValueError(f"expected a number, or a list with one for each variable, not {value!r:.60}")
+
+
+def _mean(value: Any) -> str | float | tuple[float, ...]:
+    if isinstance(value, str) and _lower(value) == "uniform":
+        return "uniform"
+    with suppress(ValueError):
+        mean = _one_or_each(value)
+        if all(map(math.isfinite, mean if isinstance(mean, tuple) else [mean])):
+            return mean
+    raise ValueError(f'expected "uniform", a number or a list of numbers, not {value!r:.60}')
+
+
+Count = Annotated[int, BeforeValidator(partial(_whole, 1, LARGEST_COUNT))]
+Seed = Annotated[int, BeforeValidator(partial(_whole, 0, LARGEST_SEED))]
+Bounds = Annotated[float | tuple[float, ...], PlainValidator(_one_or_each)]
+Mean = Annotated[str | float | tuple[float, ...], PlainValidator(_mean)]
+Plain = BeforeValidator(_plain)
 Real = Annotated[float, BeforeValidator(_not_a_flag)]
 Numbers = Annotated[tuple[int, ...], BeforeValidator(_numbers)]
 AnyCase = BeforeValidator(_lower)
@@ -101,6 +149,11 @@ def load_code(code: Code) -> Callable[..., Any]:
     if name not in functions:
         raise DredesError(f"{file} has no function {name!r}{did_you_mean(name, functions)}")
     return functions[name]
+
+
+def code_name(function: Callable[..., Any]) -> str:
+    function = function.func if isinstance(function, partial) else function
+    return getattr(function, "__name__", type(function).__name__)
 
 
 @cache

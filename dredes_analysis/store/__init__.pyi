@@ -1,3 +1,4 @@
+from .algorithm_settings import with_implied_settings as with_implied_settings
 from .batches import Batch as Batch
 from .feature_cache import BatchFeatures as BatchFeatures
 from .feature_cache import has_features as has_features
@@ -21,6 +22,9 @@ from .optima import Knowledge as Knowledge
 from .optima import beyond_optimum as beyond_optimum
 from .optima import limit as limit
 from .placing import Placement as Placement
+from .replays import REPLAYED_VALUE as REPLAYED_VALUE
+from .replays import ReplayFile as ReplayFile
+from .replays import has_replays as has_replays
 from .run import Columns as Columns
 from .run import Run as Run
 from .run import best_so_far as best_so_far
@@ -46,4 +50,5 @@ from .store import Store as Store
 from .studies import OWN_DATA as OWN_DATA
 from .studies import RUNNER as RUNNER
 from .studies import StudyRecord as StudyRecord
+from .study_files import study_file as study_file
 from .verification import Verification as Verification

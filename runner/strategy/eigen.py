@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from dredes_analysis.common.compiling import inlined, lean_kernel, step
-from runner.strategy.vectors import add_scaled, dot, fill, set_scaled
+from runner.strategy.vectors import add_scaled, dot, fill, scale, set_scaled
 
 LAPACK_FROM_DIMENSION = 80
 MOST_STEPS_PER_EIGENVALUE = 30
@@ -18,7 +18,7 @@ EPSILON = 2.0**-52
 
 
 def decompose(
-    C: np.ndarray, live: np.ndarray, values: np.ndarray, B: np.ndarray, with_vectors: bool
+    C: np.ndarray, live: np.ndarray, values: np.ndarray, B: np.ndarray, with_vectors: np.ndarray
 ) -> None:
     """For each live i, set `values[i]`, and the rows of `B[i]` if asked. NaN marks a failure."""
     d = C.shape[1]
@@ -28,7 +28,7 @@ def decompose(
     for i in live:
         if not np.isfinite(C[i]).all():
             values[i] = np.nan
-        elif with_vectors:
+        elif with_vectors[i]:
             values[i], B[i].T[:] = np.linalg.eigh(C[i])
         else:
             values[i] = np.linalg.eigvalsh(C[i])
@@ -40,7 +40,7 @@ def _decompose_all(
     live: np.ndarray,
     values: np.ndarray,
     B: np.ndarray,
-    with_vectors: bool,
+    with_vectors: np.ndarray,
     work: np.ndarray,
 ) -> None:
     d = C.shape[1]
@@ -52,10 +52,10 @@ def _decompose_all(
         for j in range(d):
             set_scaled(A[j], 1 / trace, C[i, j], d)
         tridiagonalise(A, values[i], beside, spare)
-        if with_vectors:
+        if with_vectors[i]:
             multiply_reflections(A, B[i])
-        converged = diagonalise(values[i], beside, B[i], with_vectors)
-        set_scaled(values[i], trace if converged else math.nan, values[i], d)
+        converged = diagonalise(values[i], beside, B[i], with_vectors[i])
+        scale(values[i], trace if converged else math.nan, d)
 
 
 @step(fastmath={"contract"})
@@ -71,7 +71,7 @@ def tridiagonalise(A: np.ndarray, diagonal: np.ndarray, beside: np.ndarray, w: n
         length = math.copysign(math.sqrt(rest + u[i - 1] * u[i - 1]), u[i - 1])
         beside[i] = -length
         u[i - 1] += length
-        set_scaled(u, 1 / math.sqrt(length * u[i - 1]), u, i)
+        scale(u, 1 / math.sqrt(length * u[i - 1]), i)
         for j in range(i):
             w[j] = dot(A[j], u, i)
         add_scaled(w, -dot(w, u, i) / 2, u, i)

@@ -5,78 +5,59 @@ import math
 import numpy as np
 
 from dredes_analysis.common.compiling import inlined, lean_kernel, step
-from runner.strategy.constants import Constants
-from runner.strategy.state import Scratch, State, of_run, squared_mahalanobis
-from runner.strategy.vectors import add_scaled, dot, fill, set_scaled
+from runner.strategy.state import Scratch, State, of_run
+from runner.strategy.vectors import add_scaled, dot, fill, scale, set_scaled
 
 THRESHOLD_DECAY = 0.995
 
 
 @lean_kernel
-def ask(
+def sample(
     state: State,
-    c: Constants,
     scratch: Scratch,
     live: np.ndarray,
     normals: np.ndarray,
-    slot: int,
-    evaluations: int,
+    first_threshold: float,
+    budget: int,
     points: np.ndarray,
 ) -> None:
-    """Put the λ points of the i-th live run in `points[i]`."""
-    budget_left = max(0.0, 1 - evaluations / c.budget)
-    threshold = c.initial_threshold * budget_left**THRESHOLD_DECAY
-    for i in range(len(live)):
-        run = of_run(state, live[i])
-        mutate(run, c, scratch, normals[live[i], slot], threshold)
-        sigma = run.now.sigma
-        for k in range(c.lam):
-            for j in range(c.d):
-                points[i, k, j] = run.mean[j] + sigma * run.y[k, j]  # (40)
+    """Put the λ points of each live run in its rows of `points`."""
+    for i in live:
+        run = of_run(state, i)
+        threshold = 0.0
+        if first_threshold > 0:
+            budget_left = max(0.0, 1 - run.now.evaluations / budget)
+            threshold = first_threshold * budget_left**THRESHOLD_DECAY
+        mutate(run, scratch, normals[i, run.now.drawn : run.now.drawn + run.c.samples], threshold)
+        run.now.drawn += run.c.samples
+        sigma, x = run.now.sigma, points[run.now.first_row :]
+        for k in range(run.c.lam):
+            for j in range(run.c.d):
+                x[k, j] = run.mean[j] + sigma * run.y[k, j]  # (40)
 
 
 @inlined
-def mutate(run: State, c: Constants, scratch: Scratch, z: np.ndarray, threshold: float) -> None:
+def mutate(run: State, scratch: Scratch, z: np.ndarray, threshold: float) -> None:
     """Fill `run.y`. In a subspace of k dimensions, only the first k entries of each z are used."""
-    k = run.now.sampled_dimension
-    steps_per_sample = 2 if c.mirrored else 1
-    run.now.has_test_pair = c.tpa and place_test_pair(run, c, math.sqrt(dot(z[0], z[0], k)))
-    first = 2 if run.now.has_test_pair else 0
-    z = z[first // steps_per_sample :]
-    if c.orthogonal:
+    d, k, lam = run.c.d, run.now.sampled_dimension, run.c.lam
+    steps_per_sample = 2 if run.c.mirrored else 1
+    z = z[run.now.placed // steps_per_sample :]
+    if run.c.orthogonal:
         orthogonalise(z, k)
     if threshold > 0:
         lengthen(z, k, threshold)
     axes = scratch.axes
-    if k < c.d:
+    if k < d:
         subspace_axes(run.C, run.P, k, axes, scratch.matrix)
     else:
-        for j in range(c.d):
-            set_scaled(axes[j], run.D[j], run.B[j], c.d)
-    for sample, i in enumerate(range(first, c.lam, steps_per_sample)):
-        set_scaled(run.y[i], z[sample, 0], axes[0], c.d)
+        for j in range(d):
+            set_scaled(axes[j], run.D[j], run.B[j], d)
+    for row, i in enumerate(range(run.now.placed, lam, steps_per_sample)):
+        set_scaled(run.y[i], z[row, 0], axes[0], d)
         for j in range(1, k):
-            add_scaled(run.y[i], z[sample, j], axes[j], c.d)  # (39)
-        if c.mirrored and i + 1 < c.lam:
-            set_scaled(run.y[i + 1], -1.0, run.y[i], c.d)
-
-
-@inlined
-def place_test_pair(run: State, c: Constants, length: float) -> bool:
-    """tpa: the first two steps go along and against the last shift of the mean, if there is one."""
-    forward, k = run.y[0], run.now.sampled_dimension
-    if k < c.d:
-        fill(forward, 0.0)
-        for j in range(k):
-            add_scaled(forward, dot(run.P[j], run.y_w, c.d), run.P[j], c.d)
-    else:
-        set_scaled(forward, 1.0, run.y_w, c.d)
-    squared = squared_mahalanobis(run, forward)
-    if squared == 0:
-        return False
-    set_scaled(run.y[1], -length / math.sqrt(squared), forward, c.d)
-    set_scaled(forward, -1.0, run.y[1], c.d)
-    return True
+            add_scaled(run.y[i], z[row, j], axes[j], d)  # (39)
+        if run.c.mirrored and i + 1 < lam:
+            set_scaled(run.y[i + 1], -1.0, run.y[i], d)
 
 
 @step
@@ -86,7 +67,7 @@ def orthogonalise(z: np.ndarray, k: int) -> None:
         squared_length = dot(z[i], z[i], k)
         for j in range(i):
             add_scaled(z[i], -dot(z[i], z[j], k) / dot(z[j], z[j], k), z[j], k)
-        set_scaled(z[i], math.sqrt(squared_length / dot(z[i], z[i], k)), z[i], k)
+        scale(z[i], math.sqrt(squared_length / dot(z[i], z[i], k)), k)
 
 
 @step
@@ -95,7 +76,7 @@ def lengthen(z: np.ndarray, k: int, threshold: float) -> None:
     for i in range(len(z)):
         length = math.sqrt(dot(z[i], z[i], k))
         if 0 < length < threshold:
-            set_scaled(z[i], (2 * threshold - length) / length, z[i], k)
+            scale(z[i], (2 * threshold - length) / length, k)
 
 
 @step

@@ -1,13 +1,16 @@
 """Each run's own stream of standard normal vectors: pseudo-random, Halton or Sobol."""
 
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-Stream = Callable[[np.ndarray], object]  # fills a (samples, d) array with the next vectors
+from runner.strategy.state import State, lengthened
 
-QUASI_RANDOM = {"halton": "Halton", "sobol": "Sobol"}
+Stream = Callable[[np.ndarray], object]  # fills a (samples, d) array with the next vectors
+NewStream = Callable[[np.random.Generator, int], Stream]
+
 # Numbers drawn for a run at a time: few enough to stay in cache, or to spread SciPy's overhead.
 PSEUDO_RANDOM_BLOCK = 2_048
 QUASI_RANDOM_BLOCK = 20_000
@@ -15,37 +18,58 @@ SOBOL_BITS = 32
 
 
 class Normals:
-    """Draws ahead, some generations at a time."""
+    """Draws ahead, some generations at a time. How many has no effect on the vectors."""
 
     def __init__(
-        self, modules: Collection[str], seeds: Sequence[int], shape: tuple[int, int, int]
+        self, new_stream: NewStream, rngs: Sequence[np.random.Generator], d: int, generations: int
     ) -> None:
-        generations, samples, d = shape
-        sequence = next((QUASI_RANDOM[name] for name in modules if name in QUASI_RANDOM), None)
-        numbers = QUASI_RANDOM_BLOCK if sequence else PSEUDO_RANDOM_BLOCK
-        self._ahead = min(generations, max(1, numbers // (samples * d)))
-        self._block = np.empty((len(seeds), self._ahead * samples, d))
-        self._by_generation = self._block.reshape(len(seeds), self._ahead, samples, d)
-        self._streams = [_stream(sequence, np.random.default_rng(seed), d) for seed in seeds]
+        self.block = np.empty((len(rngs), 0, d))
+        self._streams = [new_stream(rng, d) for rng in rngs]
+        self._filled = np.zeros(len(rngs), np.int64)
+        numbers = PSEUDO_RANDOM_BLOCK if new_stream is pseudo_random else QUASI_RANDOM_BLOCK
+        self._vectors, self._generations = numbers // d, generations
+        self._generations_ready = 0
 
-    def of_generation(self, generation: int, live: np.ndarray) -> tuple[np.ndarray, int]:
-        """An array (runs, slots, samples, d), and the slot of a generation counted from 1."""
-        slot = (generation - 1) % self._ahead
-        if slot == 0:
-            for run in live.tolist():
-                self._streams[run](self._block[run])
-        return self._by_generation, slot
+    def supply(self, state: State, live: np.ndarray, sizes_changed: bool) -> None:
+        """See to it that each live run has a generation's vectors in `block`, from `now.drawn`."""
+        if sizes_changed or self._generations_ready == 0:
+            drawn, samples = state.now["drawn"], state.c["samples"][live]
+            short = self._filled[live] - drawn[live] < samples
+            for run, count in zip(live[short].tolist(), samples[short].tolist(), strict=True):
+                self._refill(run, int(drawn[run]), count)
+            drawn[live[short]] = 0
+            self._generations_ready = int(((self._filled - drawn)[live] // samples).min())
+        self._generations_ready -= 1
+
+    def _refill(self, run: int, drawn: int, samples: int) -> None:
+        length = samples * min(self._generations, max(1, self._vectors // samples))
+        if length > self.block.shape[1]:
+            self.block = lengthened(self.block, length)
+        if left := self._filled[run] - drawn:
+            self.block[run, :left] = self.block[run, drawn : drawn + left]
+        self._streams[run](self.block[run, left:length])
+        self._filled[run] = length
 
 
-def _stream(sequence: str | None, rng: np.random.Generator, d: int) -> Stream:
-    if sequence is None:
-        return lambda out: rng.standard_normal(out=out)
-    from scipy.special import ndtri
+def pseudo_random(rng: np.random.Generator, d: int) -> Stream:
+    return lambda out: rng.standard_normal(out=out)
+
+
+def halton(rng: np.random.Generator, d: int) -> Stream:
     from scipy.stats import qmc
 
-    engine = (
-        qmc.Sobol(d, bits=SOBOL_BITS, rng=rng) if sequence == "Sobol" else qmc.Halton(d, rng=rng)
-    )
+    return _quantiles_of(qmc.Halton(d, rng=rng))
+
+
+def sobol(rng: np.random.Generator, d: int) -> Stream:
+    from scipy.stats import qmc
+
+    return _quantiles_of(qmc.Sobol(d, bits=SOBOL_BITS, rng=rng))
+
+
+def _quantiles_of(engine: Any) -> Stream:
+    from scipy.special import ndtri
+
     margin = 0.5 ** (SOBOL_BITS + 1)  # a point can be exactly 0, whose quantile is infinite
 
     def draw(out: np.ndarray) -> None:

@@ -1,27 +1,32 @@
-"""What changes during a run. Each array holds a whole batch; `of_run` picks one run's part."""
+"""What a run is made of. Each array holds a whole batch; `of_run` picks one run's part."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dredes_analysis.common.compiling import inlined, lean_kernel, step
-from runner.strategy.constants import Constants
-from runner.strategy.vectors import dot, fill
+from dredes_analysis.common.compiling import inlined, step
+from runner.strategy.constants import CONSTANTS
+from runner.strategy.vectors import add_scaled, dot
 
 SCALARS = np.dtype(
     [
         ("sigma", "f8"),
-        ("success", "f8"),  # s of msr and tpa
-        ("f_to_beat", "f8"),  # msr: the previous generation's 30th percentile
-        ("age", "i8"),  # generations since the start or the last reset
+        ("generation", "i8"),  # generations finished
+        ("age", "i8"),  # those of them since the latest start
+        ("evaluations", "i8"),
         ("sampled_dimension", "i8"),
-        ("has_test_pair", "?"),  # tpa: this generation begins with the two test points
+        ("first_row", "i8"),  # of the run's offspring among the batch's points
+        ("drawn", "i8"),  # how many rows of the run's block of normal vectors are used up
+        ("placed", "i8"),  # offspring that the step-size rule has placed itself
+        ("elders", "i8"),  # parents that an elitist has kept
+        ("stop", "i8"),  # the stopping rule that holds, or 0
     ],
     align=True,
 )
 
 
 class State(NamedTuple):
+    c: Any  # CONSTANTS
     now: Any  # SCALARS
     mean: np.ndarray
     ps: np.ndarray
@@ -31,10 +36,16 @@ class State(NamedTuple):
     B: np.ndarray  # eigenvectors as rows, and
     D: np.ndarray  # the roots of their eigenvalues, as of the last refresh
     P: np.ndarray  # the first `sampled_dimension` rows span a reducer's subspace
-    y: np.ndarray  # steps (x - mean)/σ of the λ offspring, then of the μ previous parents
-    f: np.ndarray  # their values
     y_w: np.ndarray  # the last shift of the mean, over σ
-    parents: np.ndarray
+    # The rest have room for the largest population in the batch, and for its parents.
+    weights: np.ndarray
+    y: np.ndarray  # steps (x - mean)/σ of the λ offspring, then of the elders
+    f: np.ndarray  # their values
+    order: np.ndarray  # their rows, best first
+    elders: np.ndarray
+
+
+BY_OFFSPRING = State._fields[State._fields.index("weights") :]
 
 
 class Scratch(NamedTuple):
@@ -42,75 +53,58 @@ class Scratch(NamedTuple):
 
     axes: np.ndarray
     matrix: np.ndarray
-    vector: np.ndarray
-    order: np.ndarray
     ranking: np.ndarray
     taken: np.ndarray
 
 
-def initial_state(c: Constants, runs: int) -> State:
+def empty_state(runs: int, d: int) -> State:
     def zeros(*shape: int) -> np.ndarray:
         return np.zeros((runs, *shape))
 
-    d, pool = c.d, c.lam + c.mu
-    state = State(
+    return State(
+        c=np.zeros(runs, CONSTANTS),
         now=np.zeros(runs, SCALARS),
-        mean=zeros(d),
-        ps=zeros(d),
-        pc=zeros(d),
-        C=zeros(d, d),
-        eigenvalues=zeros(d),
-        B=zeros(d, d),
-        D=zeros(d),
-        P=zeros(d, d),
-        y=zeros(pool, d),
-        f=zeros(pool),
-        y_w=zeros(d),
-        parents=zeros(c.mu, d),
+        **{name: zeros(d) for name in ("mean", "ps", "pc", "eigenvalues", "D", "y_w")},
+        **{name: zeros(d, d) for name in ("C", "B", "P")},
+        weights=zeros(0),
+        y=zeros(0, d),
+        f=zeros(0),
+        order=zeros(0).astype(np.int64),
+        elders=zeros(0, d),
     )
-    state.now["sampled_dimension"] = d
-    _start_all(state, c)
-    return state
 
 
-def new_scratch(c: Constants) -> Scratch:
-    pool = c.lam + c.mu
-    return Scratch(
-        axes=np.empty((c.d, c.d)),
-        matrix=np.empty((c.d, c.d)),
-        vector=np.empty(c.d),
-        order=np.empty(pool, np.int64),
-        ranking=np.empty(pool, np.int64),
-        taken=np.empty(pool, np.bool_),
+def with_room(state: State, candidates: int) -> tuple[State, Scratch]:
+    """The same state with room for more offspring and elders, and working space to match."""
+    state = state._replace(
+        **{name: lengthened(getattr(state, name), candidates) for name in BY_OFFSPRING}
     )
+    d = state.mean.shape[1]
+    squares = np.empty((d, d)), np.empty((d, d))
+    return state, Scratch(*squares, np.empty(candidates, np.int64), np.empty(candidates, np.bool_))
+
+
+def lengthened(array: np.ndarray, length: int, axis: int = 1) -> np.ndarray:
+    """A copy that is longer along one axis, with zeros in the new part."""
+    longer = np.zeros((*array.shape[:axis], length, *array.shape[axis + 1 :]), array.dtype)
+    longer[tuple(map(slice, array.shape))] = array
+    return longer
 
 
 @step(inline="always")  # Numba cannot return a record inside a tuple
 def of_run(s: State, i: int) -> State:
     return State(
-        s.now[i], s.mean[i], s.ps[i], s.pc[i], s.C[i], s.eigenvalues[i], s.B[i], s.D[i], s.P[i],
-        s.y[i], s.f[i], s.y_w[i], s.parents[i],
+        s.c[i], s.now[i], s.mean[i], s.ps[i], s.pc[i], s.C[i], s.eigenvalues[i], s.B[i], s.D[i],
+        s.P[i], s.y_w[i], s.weights[i], s.y[i], s.f[i], s.order[i], s.elders[i],
     )  # fmt: skip
 
 
-@step
-def start(run: State, c: Constants) -> None:
-    run.now.sigma = c.initial_sigma
-    run.now.success = 0.0
-    run.now.age = 0
-    for i in range(c.d):
-        run.mean[i] = c.initial_mean
-        run.ps[i] = run.pc[i] = run.y_w[i] = 0.0
-        run.eigenvalues[i] = run.D[i] = 1.0
-        fill(run.C[i], 0.0)
-        fill(run.B[i], 0.0)
-        run.C[i, i] = run.B[i, i] = 1.0
-
-
-@lean_kernel
-def _start_all(state: State, c: Constants) -> None:
-    for i in range(len(state.now)):
-        start(of_run(state, i), c)
+@inlined
+def add_whitened(target: np.ndarray, factor: float, run: State, y: np.ndarray) -> None:
+    """Add a multiple of C^-½ y = B D⁻¹ Bᵀ y."""
+    d = len(y)
+    for j in range(d):
+        add_scaled(target, factor * dot(run.B[j], y, d) / run.D[j], run.B[j], d)
 
 
 @inlined

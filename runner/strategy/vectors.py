@@ -26,6 +26,18 @@ def set_scaled(target: np.ndarray, factor: float, source: np.ndarray, length: in
 
 
 @inlined
+def scale(target: np.ndarray, factor: float, length: int) -> None:
+    for i in range(length):
+        target[i] *= factor
+
+
+@inlined
+def copy(target: np.ndarray, source: np.ndarray, length: int) -> None:
+    for i in range(length):
+        target[i] = source[i]
+
+
+@inlined
 def fill(target: np.ndarray, value: float) -> None:
     for i in range(len(target)):
         target[i] = value

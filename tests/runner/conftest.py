@@ -28,7 +28,7 @@ def watch(run_study, tmp_path_factory):
             generations=generations,
             runs=1,
             vectors=True,
-            **settings,
+            **{"mean": 0, "restart": "reset"} | settings,
         )
         return np.array(points), np.array(values), archive
 

@@ -8,7 +8,7 @@ import dredes_analysis as da
 import runner
 from dredes_analysis.store import Store
 from runner import planning
-from runner.algorithm import VARIANTS
+from runner.modules import VARIANTS
 
 MIXED = {
     "name": "mixed",

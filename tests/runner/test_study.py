@@ -33,7 +33,7 @@ def test_modules_come_in_any_order_and_case():
         ({"dimensions": 1}, "at least 2"),
         ({"dimensions": 10**6}, "limit of 2,000"),
         ({"runs": 0}, "runs"),
-        ({"runs": True}, "expected a number"),
+        ({"runs": True}, "must be a whole number"),
         ({"runs": 10**9}, "limit of 10,000,000"),
         ({"generations": 10**12}, "limit of 10,000,000"),
         ({"budget_per_dim": 1}, "does not pay for one generation"),

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from tutorial import Tutorial
 
-from runner.algorithm import VARIANTS
+from runner.modules import VARIANTS
 from runner.strategy.eigen import decompose
 
 COMBINED = [
@@ -93,14 +93,14 @@ def test_decomposition_agrees_with_lapack(dimension):
     C = [rotation * spectrum @ rotation.T for spectrum in spectra] + list(map(np.diag, spectra))
     C = np.array([(m + m.T) * scale for m in C for scale in (1, 1e-200, 1e200)])
     values, B = np.empty(C.shape[:2]), np.empty_like(C)
-    decompose(C, np.arange(len(C)), values, B, True)
+    decompose(C, np.arange(len(C)), values, B, np.ones(len(C), bool))
     for matrix, ours, vectors in zip(C, values, B, strict=True):
         size = np.abs(matrix).max()
         assert_allclose(np.sort(ours) / size, np.linalg.eigvalsh(matrix / size), atol=1e-12)
         assert_allclose(vectors @ vectors.T, np.eye(dimension), atol=1e-12)
         assert_allclose(vectors.T * (ours / size) @ vectors, matrix / size, atol=1e-12)
     C[0, -1, 0] = C[0, 0, -1] = np.inf
-    decompose(C, np.arange(1), values, B, True)
+    decompose(C, np.arange(1), values, B, np.ones(len(C), bool))
     assert not np.isfinite(values[0]).all()
 
 
@@ -136,6 +136,7 @@ def test_as_efficient_as_the_peers(run_study, tmp_path, algorithm, peer, functio
             points = generations.send(list(values))
         theirs.append(problem.state.evaluations)
     settings = {"functions": function, "runs": 100, "generations": 2000, "target": 1e-8}
+    settings |= {"mean": 0}
     ours = run_study(tmp_path, algorithms=algorithm, **settings).sql("FROM runs")
     assert (ours.stop_reason == "target").all()
     assert ours.evaluations.median() == pytest.approx(np.median(theirs), rel=0.2)
