@@ -1,8 +1,8 @@
-"""What `Recorder` adds to pycma's time in 10-D, writing the archive included.
+"""What `Recorder` adds to pycma's time in 10-D, and how it grows with the number of functions.
 
-The objective is one of ioh's, which costs next to nothing, and pycma's own logging is off: both
-make the recorder's share as large as it can be. Each seed runs with and without the recorder in
-turn, so that a change in the machine's load falls on both.
+Writing is included. The objective is one of ioh's, which costs next to nothing, and pycma's own
+logging is off: both make the recorder's share as large as it can be. Each seed runs with and
+without the recorder in turn, so that a change in the machine's load falls on both.
 """
 
 import tempfile
@@ -43,6 +43,15 @@ def measure(archive, seeds):
     return plain, time.perf_counter() - start - plain
 
 
+def seconds_for_functions(archive, count):
+    start = time.perf_counter()
+    with da.Recorder(archive, algorithm="short") as recorder:
+        for number in range(count):
+            with recorder.run(f"function {number}", dimension=2, f_opt=0) as run:
+                run.record([2.0, 1.0])
+    return time.perf_counter() - start
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         measure(f"{scratch}/warm-up", SEEDS[:1])
@@ -54,6 +63,11 @@ def main():
         f"| {len(SEEDS)} | {plain * microseconds:.0f} | {recorded * microseconds:.0f} "
         f"| {recorded / plain:.3f} | {recorded / plain - 1:.1%} |"
     )
+    print("\n| Functions, with one run each | Time, s | ms a function |\n|---|---|---|")
+    for count in (100, 1000, 5000):
+        with tempfile.TemporaryDirectory() as scratch:
+            seconds = seconds_for_functions(scratch, count)
+        print(f"| {count:,} | {seconds:.1f} | {1000 * seconds / count:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,9 @@
 import atexit
 import os
 import signal
-import socket
 import sys
 import tempfile
-import threading
-import time
+from functools import partial
 from typing import NoReturn
 
 import typer
@@ -25,7 +23,7 @@ def run_app(app: typer.Typer, name: str) -> None:
     scratch = tempfile.TemporaryDirectory(prefix="dredes-", ignore_cleanup_errors=True)
     tempfile.tempdir = scratch.name
     atexit.register(scratch.cleanup)
-    threading.Thread(target=_end_at_ctrl_c, args=(scratch, *_ctrl_c_sockets()), daemon=True).start()
+    signal.signal(signal.SIGINT, partial(_end_at_once, scratch))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # After Ctrl-C, joblib's tracker process cleans up as it should, but would warn of doing so.
     filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]
@@ -36,21 +34,8 @@ def run_app(app: typer.Typer, name: str) -> None:
         sys.exit(f"error: {error if str(error) else 'out of memory'}")
 
 
-def _ctrl_c_sockets() -> tuple[socket.socket, socket.socket]:
-    """Hear of Ctrl-C on a socket: a Python handler would wait for compiled code to return."""
-    receiver, sender = socket.socketpair()
-    sender.setblocking(False)
-    signal.signal(signal.SIGINT, lambda *_: time.sleep(5))  # the main thread does no more work
-    signal.set_wakeup_fd(sender.fileno())
-    return receiver, sender
-
-
-def _end_at_ctrl_c(
-    scratch: tempfile.TemporaryDirectory, receiver: socket.socket, _kept_open: socket.socket
-) -> NoReturn:
-    """Stop at once. Every write is safe against that, and tidy exits wait for running tasks."""
-    while receiver.recv(1)[0] != signal.SIGINT:
-        pass
+def _end_at_once(scratch: tempfile.TemporaryDirectory, *_: object) -> NoReturn:
+    """Every write is safe against this, whereas a tidy exit would wait for running tasks."""
     import multiprocessing
 
     show_cursor = "\x1b[?25h" if sys.stderr.isatty() else ""

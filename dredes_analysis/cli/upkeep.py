@@ -16,7 +16,7 @@ def verify(
     repair: Annotated[bool, typer.Option("--repair", help="Set bad files aside.")] = False,
     archive: ArchiveFolder = DEFAULT,
 ) -> None:
-    """Check checksums, duplicates, gaps in generations and stray files."""
+    """Check checksums, settings, duplicates, and missing and stray files."""
     print(result := da.verify(archive, repair=repair))
     raise typer.Exit(0 if result.ok else 1)
 

@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -127,7 +127,6 @@ def _on_cores(
     call: Callable[[Task], Result], tasks: list[Task], jobs: int, threads: bool
 ) -> Iterator[Result]:
     import joblib
-    from joblib.externals.loky.process_executor import TerminatedWorkerError
     from threadpoolctl import threadpool_limits
 
     if threads:
@@ -145,7 +144,10 @@ def _on_cores(
             with _ctrl_c_held_back():
                 results = pool(joblib.delayed(call)(task) for task in tasks)
             yield from results
-    except TerminatedWorkerError:
+    except BrokenExecutor as error:
+        if error.__cause__:  # the worker lives, but could not load its task
+            cause = str(error.__cause__).strip('\n"').splitlines()[-1]
+            raise Failure(f"a worker process could not load its task: {cause}") from None
         raise Failure(
             "a worker process died, from a crash or for lack of memory. Finished work is kept: "
             "run the same command again, with fewer jobs if memory is short"
@@ -194,7 +196,6 @@ def _on_cluster(
 ) -> Iterator[Result]:
     try:
         from distributed import Client, KilledWorker
-        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise Failure("a scheduler needs Dask: install dredes's `cluster` extra") from None
     try:
@@ -211,8 +212,9 @@ def _on_cluster(
         except KilledWorker as error:
             raise Failure(f"a task kept killing Dask workers: {error}") from None
         except CancelledError:
-            with silence_logging_cmgr(logging.CRITICAL):  # Dask would log a traceback of its own
-                client.close()
+            logging.disable(logging.ERROR)  # Dask would log a traceback of its own
+            client.close()
+            logging.disable(logging.NOTSET)
             raise Failure(
                 f"the Dask scheduler at {address!r} was lost, or cancelled the work. Finished "
                 "work is kept: run the same command again"

@@ -26,7 +26,14 @@ def verify(archive: Source = "archive", *, repair: bool = False) -> "Verificatio
 
 
 def merge(sources: Sequence[Source] | Source, archive: Source = "archive", **selection: Any) -> int:
-    """Add the runs of other archives that this one lacks, and return how many."""
+    """Add the runs of other archives that this one lacks, and return how many.
+
+    A source is a folder, a packed file, or an `Archive`, of which only the selection is copied.
+    Keywords narrow every source as `Archive.select` does. Whatever conflicts is refused before
+    anything is copied.
+
+    >>> da.merge(archive.select(algorithm="active"), "only-active")
+    """
     listed = [sources] if isinstance(sources, str | os.PathLike) else sources
     opened = [source if isinstance(source, Archive) else Archive(source) for source in listed]
     opened = [source.select(**selection) for source in opened]

@@ -7,97 +7,168 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dredes_analysis.common.errors import DredesError
+from dredes_analysis.store import RATES
+
+START_COLUMNS = ("population_size", "parents", "sigma", *RATES)
 
 
 class State(NamedTuple):
     """What a variant does not have is None."""
 
     sigma: float
+    mean: np.ndarray | None
     covariance: np.ndarray | None  # C, or only its diagonal
     ps: np.ndarray | None
     pc: np.ndarray | None
 
 
-def pycma(es: Any) -> State:
-    # pycma keeps the scales of the coordinates apart from C, and alone in a diagonal model.
-    scales, covariance = es.sigma_vec.scaling, getattr(es.sm, "C", None)
+class Age(NamedTuple):
+    """The optimiser has started again when `restarts` grows or `generations` falls back."""
+
+    restarts: int
+    generations: int
+
+
+class Adapter(NamedTuple):
+    state: Callable[[Any], State]
+    age: Callable[[Any], Age]
+    start: Callable[[Any], tuple[float | None, ...]]  # the values of START_COLUMNS
+    best: Callable[[Any], tuple[float | None, Any]] = lambda _: (None, None)  # a value, its point
+
+
+def pycma_state(es: Any) -> State:
+    # pycma keeps the scales of the coordinates apart from σ, C and pc. What the scales have in
+    # common at the start belongs to σ, so that one search gives the same series in any scaling.
+    sigma, pc, scales = es.sigma, es.pc, es.sigma_vec.scaling
+    covariance = getattr(es.sm, "C", None)
     if covariance is None:
-        covariance = es.sm.variances * scales**2 if hasattr(es.sm, "variances") else None
-    elif getattr(scales, "ndim", 0) or float(scales) != 1:  # usually a lone 1
-        covariance = covariance * np.multiply.outer(scales, scales)
-    return State(es.sigma, covariance, getattr(es.adapt_sigma, "ps", None), es.pc)
+        covariance = getattr(es.sm, "variances", None)
+    if getattr(scales, "ndim", 0) or float(scales) != 1:  # usually a lone 1
+        common = _pycma_initial_scale(es)
+        sigma, scales = sigma * common, np.broadcast_to(scales / common, es.N)
+        pc = pc * scales
+        if covariance is not None:
+            covariance = covariance * (
+                np.outer(scales, scales) if covariance.ndim > 1 else scales**2
+            )
+    return State(sigma, es.mean, covariance, getattr(es.adapt_sigma, "ps", None), pc)
 
 
-def cmaes(optimizer: Any) -> State:
-    inner = getattr(optimizer, "_cma", optimizer)  # CMAwM wraps a CMA
-    return State(inner._sigma, *(getattr(inner, name, None) for name in ("_C", "_p_sigma", "_pc")))
+def pycma_start(es: Any) -> tuple[float | None, ...]:
+    sp, options, rule = es.sp, es.opts, es.adapt_sigma
+    rates: tuple[float | None, ...] = (None, None, None)  # a diagonal phase has rates of its own
+    if hasattr(es.sm, "C"):
+        own = es.sm.parameters(mueff=sp.weights.mueff, lam=sp.weights.lambda_)
+        c_1 = options["CMA_on"] * options["CMA_rankone"] * own.get("c1", sp.c1)
+        rates = sp.cc, c_1, options["CMA_on"] * options["CMA_rankmu"] * own.get("cmu", sp.cmu)
+    cumulative = (rule.cs, rule.damps) if hasattr(rule, "damps") else (None, None)
+    sigma = es.sigma0 * _pycma_initial_scale(es)
+    return sp.popsize, sp.weights.mu, sigma, sp.weights.mueff, *cumulative, *rates
 
 
-def modcma(es: Any) -> State:
+def _pycma_initial_scale(es: Any) -> float:
+    return float(np.exp(np.mean(np.log(es.sigma_vec0))))
+
+
+def cmaes_state(optimizer: Any) -> State:
+    es = _cmaes_core(optimizer)
+    return State(
+        es._sigma, es._mean, *(getattr(es, name, None) for name in ("_C", "_p_sigma", "_pc"))
+    )
+
+
+def cmaes_start(optimizer: Any) -> tuple[float | None, ...]:
+    es, names = _cmaes_core(optimizer), ("_mu_eff", "_c_sigma", "_d_sigma", "_cc", "_c1", "_cmu")
+    return es._popsize, getattr(es, "_mu", None), None, *(getattr(es, name, None) for name in names)
+
+
+def _cmaes_core(optimizer: Any) -> Any:
+    return getattr(optimizer, "_cma", optimizer)  # CMAwM wraps a CMA
+
+
+def modcma_state(es: Any) -> State:
     if hasattr(es, "parameters"):  # the Python version
-        return State(es.parameters.sigma, es.parameters.C, es.parameters.ps, es.parameters.pc)
-    adaptation = es.p.adaptation
-    covariance = getattr(adaptation, "C", getattr(adaptation, "c", None))
-    return State(es.p.mutation.sigma, covariance, adaptation.ps, getattr(adaptation, "pc", None))
+        p = es.parameters
+        return State(p.sigma, p.m, p.C, p.ps, p.pc)
+    part = es.p.adaptation
+    covariance = getattr(part, "C", getattr(part, "c", None))
+    return State(es.p.mutation.sigma, part.m, covariance, part.ps, getattr(part, "pc", None))
+
+
+def modcma_age(es: Any) -> Age:
+    if hasattr(es, "parameters"):
+        p = es.parameters
+        return Age(len(p.restarts), p.t - p.last_restart)
+    return Age(len(es.p.stats.solutions), es.p.stats.t)
+
+
+def modcma_start(es: Any) -> tuple[float | None, ...]:
+    if hasattr(es, "parameters"):
+        p = rates = es.parameters
+        size = p.lambda_
+    else:
+        p, rates, size = es.p, es.p.weights, es.p.lamb
+    return size, p.mu, None, rates.mueff, rates.cs, rates.damps, rates.cc, rates.c1, rates.cmu
 
 
 # By the package that defines an optimiser's class, or a class that it inherits from.
-ADAPTERS: dict[str, Callable[[Any], State]] = {"cma": pycma, "cmaes": cmaes, "modcma": modcma}
+ADAPTERS = {
+    "cma": Adapter(
+        pycma_state, lambda es: Age(0, es.countiter), pycma_start, lambda es: (es.best.f, es.best.x)
+    ),
+    "cmaes": Adapter(cmaes_state, lambda es: Age(0, es.generation), cmaes_start),
+    "modcma": Adapter(modcma_state, modcma_age, modcma_start),
+}
 
 
-def state_of(optimizer: Any) -> State:
-    """A copy of an optimiser's state."""
-    kind: type = type(optimizer)
-    try:
-        sigma, covariance, ps, pc = _adapter(kind)(optimizer)
-    except (LookupError, AttributeError):
-        raise DredesError(
-            f"cannot read the state of a {kind.__name__}: there are adapters for the "
-            "CMA-ES of pycma, cmaes and modcma. Pass its series by name: record(values, sigma=...)"
-        ) from None
-    return State(
-        float(sigma),
-        None if covariance is None else covariance.copy(),
-        None if ps is None else ps.copy(),
-        None if pc is None else pc.copy(),
-    )
+class Observer:
+    """Follows a run's optimiser, or its succession of optimisers, through the generations."""
 
+    def __init__(self, keeps_mean: bool) -> None:
+        self.starts: list[tuple[float | None, ...]] = []  # the first generation, then START_COLUMNS
+        self._keeps_mean = keeps_mean
+        self._optimizer: Any = None
+        self._age = Age(0, 0)
 
-def shapes(state: State) -> tuple[object, ...]:
-    """What states must share to be stacked."""
-    return (
-        getattr(state.covariance, "shape", None),
-        getattr(state.ps, "shape", None),
-        state.pc is None,
-    )
+    def observe(self, optimizer: Any, generation: int) -> tuple[State, bool]:
+        """A copy of the state after a generation, and whether the search has started again."""
+        kind: type = type(optimizer)
+        try:
+            adapter = _adapter(kind)
+            (sigma, mean, covariance, ps, pc), age = (
+                adapter.state(optimizer),
+                adapter.age(optimizer),
+            )
+            before, is_new = self._age, optimizer is not self._optimizer
+            is_start = (
+                not self.starts
+                or age.restarts != before.restarts
+                or age.generations < before.generations + is_new
+            )
+            if is_start:  # at age 0 it has only just restarted, and has not sampled yet
+                self.starts.append((generation + (age.generations == 0), *adapter.start(optimizer)))
+        except (LookupError, AttributeError):
+            raise DredesError(
+                f"cannot read the state of a {kind.__name__}: there are adapters for the CMA-ES "
+                "of pycma, cmaes and modcma. Pass its series by name: record(values, sigma=...)"
+            ) from None
+        self._optimizer, self._age = optimizer, age
+        state = State(
+            float(sigma),
+            mean.copy() if self._keeps_mean and mean is not None else None,
+            None if covariance is None else covariance.copy(),
+            None if ps is None else ps.copy(),
+            None if pc is None else pc.copy(),
+        )
+        return state, is_start and len(self.starts) > 1
 
-
-def series_of(states: list[State]) -> dict[str, np.ndarray]:
-    """The series that the runner logs, as far as these states of equal shapes have them."""
-    sigma, covariance, ps, pc = (
-        None if parts[0] is None else np.array(parts) for parts in zip(*states, strict=True)
-    )
-    series = {"sigma": np.asarray(sigma)}
-    v = None if covariance is None else _axes(covariance)
-    for name, vectors in (("v", v), ("ps", ps), ("pc", pc)):
-        if vectors is not None:
-            vectors = vectors.reshape(len(states), -1)
-            series[f"{name}_norm"] = np.linalg.norm(vectors, axis=1)
-            series[f"{name}_mean"] = vectors.mean(axis=1)
-    return series
+    def point_with(self, value: float) -> Any:
+        """The optimiser's best point, if it has that value."""
+        best, point = _adapter(type(self._optimizer)).best(self._optimizer)  # type: ignore[arg-type]
+        return point if best == value else None
 
 
 @cache
-def _adapter(kind: type) -> Callable[[Any], State]:
+def _adapter(kind: type) -> Adapter:
     packages = [parent.__module__.partition(".")[0] for parent in kind.__mro__]
     return ADAPTERS[next((package for package in packages if package in ADAPTERS), "")]
-
-
-def _axes(covariances: np.ndarray) -> np.ndarray:
-    """The square roots of each generation's eigenvalues. The libraries' own copies lag behind."""
-    eigenvalues = covariances
-    if covariances.ndim == 3:
-        finite = np.isfinite(covariances).all(axis=(1, 2))  # a diverged run is still recorded
-        eigenvalues = np.full(covariances.shape[:2], np.nan)
-        eigenvalues[finite] = np.linalg.eigvalsh(covariances[finite])
-    return np.sqrt(np.maximum(eigenvalues, 0))

@@ -19,8 +19,6 @@ from .optima import Finding as Finding
 from .optima import ImpossibleValue as ImpossibleValue
 from .optima import Instance as Instance
 from .optima import Knowledge as Knowledge
-from .optima import beyond_optimum as beyond_optimum
-from .optima import limit as limit
 from .placing import Placement as Placement
 from .replays import REPLAYED_VALUE as REPLAYED_VALUE
 from .replays import ReplayFile as ReplayFile

@@ -12,7 +12,7 @@ from dredes_analysis.store.batches import Batch, retry_if_files_go
 from dredes_analysis.store.faults import FaultKind
 from dredes_analysis.store.layout import Cell
 from dredes_analysis.store.listing import list_batches, read_cell
-from dredes_analysis.store.schema import COLUMNS
+from dredes_analysis.store.schema import COLUMNS, FORMAT_VERSION, TABLES
 from dredes_analysis.store.writing import rewrite, writing
 
 COMPACTED_BYTES = 16e6  # about a full batch
@@ -56,11 +56,16 @@ def align_columns(root: Path, study: str) -> None:
 
 
 def _lacks_columns(batch: Batch, added: dict[str, dict[str, str]]) -> bool:
-    return any(
-        (COLUMNS[table] | added.get(table, {})).keys() - pq.read_schema(batch.path(table)).names
-        for table in batch.checksums()
-        if batch.check_table(table)
-    )
+    """An archive that no later release has written to stays in its format."""
+    declared = COLUMNS if layout.check_format(batch.root) == FORMAT_VERSION else {}
+    for table in filter(lambda table: batch.path(table).exists(), TABLES):
+        try:
+            stored = pq.read_schema(batch.path(table)).names
+        except (OSError, ValueError):
+            return True  # reading it will name the damage
+        if (declared.get(table, {}) | added.get(table, {})).keys() - stored:
+            return True
+    return False
 
 
 def _groups(batches: list[Batch]) -> Iterator[list[Batch]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +48,11 @@ class Finding(NamedTuple):
     f_best: float | None
     entrant: str
 
+    @property
+    def holds_distances(self) -> bool:
+        """The benchmarks' own loggers write distances from the optimum, which is then 0."""
+        return self.f_opt == 0 and self.instance.suite.startswith(("bbob", "sbox", "cec"))
+
 
 class ImpossibleValue(DredesError):
     """`run` is the one at fault, where it has not been stored yet."""
@@ -55,12 +60,12 @@ class ImpossibleValue(DredesError):
     run: Run | None = None
 
 
-def limit(f_opt: float, maximize: bool) -> float:
+def _limit(f_opt: float, maximize: bool) -> float:
     """The best value that is not clearly beyond an optimum."""
     return f_opt + (1 if maximize else -1) * ROUNDING * max(1.0, abs(f_opt))
 
 
-def beyond_optimum(value: float, f_opt: float, maximize: bool, where: object) -> ImpossibleValue:
+def _beyond_optimum(value: float, f_opt: float, maximize: bool, where: object) -> ImpossibleValue:
     side, other = ("above", "minimised") if maximize else ("below", "maximised")
     return ImpossibleValue(
         f"the value {value:.10g} on {where} is {side} its optimum, {f_opt:.10g}. Most likely f_opt "
@@ -115,8 +120,22 @@ class Knowledge:
         _refuse_beyond(finding, finding)
         self.learn([finding])
 
+    def value_check(self, finding: Finding) -> Callable[[float], None]:
+        """A quick check of a run's values as they come."""
+        stated = finding if finding.f_opt is not None else self.optima.get(finding.instance)
+        if stated is None or stated.f_opt is None:
+            return lambda value: None
+        maximize = finding.instance.maximize
+        bound = _limit(stated.f_opt, maximize)
+
+        def check(value: float) -> None:
+            if value > bound if maximize else value < bound:
+                _refuse_beyond(finding._replace(f_best=value), stated)
+
+        return check
+
     def learn(self, findings: Iterable[Finding]) -> None:
-        for finding in findings:
+        for finding in (finding for finding in findings if not finding.holds_distances):
             instance = finding.instance
             if finding.f_opt is not None:
                 self.optima.setdefault(instance, finding)
@@ -126,6 +145,8 @@ class Knowledge:
                     self._best[instance] = finding
 
     def check(self, finding: Finding) -> None:
+        if finding.holds_distances:
+            return
         if not (stated := self.optima.get(finding.instance)):
             if best := self._best.get(finding.instance):
                 _refuse_beyond(best, finding)
@@ -185,9 +206,9 @@ def _refuse_beyond(seen: Finding, stated: Finding) -> None:
     maximize = seen.instance.maximize
     if seen.f_best is None or stated.f_opt is None:
         return
-    if distance(seen.f_best, limit(stated.f_opt, maximize), maximize) < 0:
+    if distance(seen.f_best, _limit(stated.f_opt, maximize), maximize) < 0:
         where = f"{seen.instance}, by {seen.entrant},"
-        raise beyond_optimum(seen.f_best, stated.f_opt, maximize, where)
+        raise _beyond_optimum(seen.f_best, stated.f_opt, maximize, where)
 
 
 def _check_progress(run: Run, where: Instance) -> None:

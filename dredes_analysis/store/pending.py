@@ -10,13 +10,14 @@ import json
 import time
 import uuid
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
-from dredes_analysis.common.files import write_atomically
+from dredes_analysis.common.files import write_atomically, writing_to
 from dredes_analysis.store import layout, studies
 from dredes_analysis.store.labels import Labels
 from dredes_analysis.store.run import Run
@@ -25,23 +26,38 @@ SUFFIX = ".npz"
 BYTES_AT_ONCE = 200e6
 
 
-def save(root: Path, study: str, run: Run) -> Path:
-    header = [run.labels, run.instance, run.fingerprint, run.summary]
-    arrays = {
-        f"{table}.{name}": values
-        for table, columns in run.tables.items()
-        for name, values in columns.items()
-    }
-    np.savez(data := io.BytesIO(), header=json.dumps(header), **arrays)
-    name = f"{time.time_ns():020d}-{uuid.uuid4().hex}{SUFFIX}"  # so that runs keep their order
-    path = studies.study_folder(root, study, layout.PENDING) / name
-    write_atomically(path, data.getbuffer(), durable=False)
-    return path
+def save(root: Path, study: str, run: Run) -> None:
+    write_atomically(_new_path(root, study), _encode(run), durable=False)
+
+
+def save_snapshot(root: Path, study: str, run: Run) -> Callable[[], None]:
+    """Save a run that is going on, and return how to withdraw it.
+
+    A lock keeps it out of the batches for as long as this process lives.
+    """
+    path = _new_path(root, study)
+    lock = FileLock(_lock_path(path), thread_local=False)
+    with writing_to(path):
+        lock.acquire()
+    write_atomically(path, _encode(run), durable=False)
+
+    def withdraw() -> None:
+        path.unlink(missing_ok=True)
+        lock.release()
+        remove(path)
+
+    return withdraw
+
+
+def remove(path: Path) -> None:
+    for file in (path, _lock_path(path)):
+        file.unlink(missing_ok=True)
 
 
 def waiting(root: Path, study: str) -> list[Path]:
     folder = studies.study_folder(root, study, layout.PENDING)
-    return [folder / name for name in layout.names_in(folder) if name.endswith(SUFFIX)]
+    paths = [folder / name for name in layout.names_in(folder) if name.endswith(SUFFIX)]
+    return [path for path in paths if not _is_going_on(path)]
 
 
 def load(root: Path, study: str) -> Iterator[dict[Path, Run]]:
@@ -59,6 +75,34 @@ def load(root: Path, study: str) -> Iterator[dict[Path, Run]]:
             runs, size = {}, 0
     if runs:
         yield runs
+
+
+def _new_path(root: Path, study: str) -> Path:
+    name = f"{time.time_ns():020d}-{uuid.uuid4().hex}{SUFFIX}"  # so that runs keep their order
+    return studies.study_folder(root, study, layout.PENDING) / name
+
+
+def _lock_path(path: Path) -> Path:
+    return path.with_name(f".{path.stem}.lock")
+
+
+def _is_going_on(path: Path) -> bool:
+    if not _lock_path(path).exists():
+        return False
+    with suppress(OSError), FileLock(_lock_path(path), timeout=0):  # a timeout is an OSError
+        return False
+    return True
+
+
+def _encode(run: Run) -> memoryview:
+    header = [run.labels, run.instance, run.fingerprint, run.summary]
+    arrays = {
+        f"{table}.{name}": values
+        for table, columns in run.tables.items()
+        for name, values in columns.items()
+    }
+    np.savez(data := io.BytesIO(), header=json.dumps(header), **arrays)
+    return data.getbuffer()
 
 
 def _decode(data: bytes) -> Run:

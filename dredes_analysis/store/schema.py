@@ -46,6 +46,7 @@ COLUMNS = {
         "cut_off": "BOOLEAN",
         "budget": "BIGINT",
         "instance_name": "VARCHAR",
+        "source": "VARCHAR",
         "x_best": "DOUBLE[]",
     },
     "iterations": {

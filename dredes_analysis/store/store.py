@@ -5,6 +5,7 @@ import shutil
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -145,23 +146,33 @@ class Store:
         added = spread(lambda task: self.write(*task), by_cell.items())
         return dict(zip(by_cell, added, strict=True))
 
-    def keep(self, study: str, run: "Run") -> Callable[[], None]:
-        """Put a run on disk at once, to join a batch later. Returns how to withdraw it."""
+    def keep(self, study: str, run: "Run") -> None:
+        """Put a recorded run on disk at once, to join a batch later."""
         from dredes_analysis.store import pending
 
-        return partial(pending.save(self.root, study, run).unlink, missing_ok=True)
+        pending.save(self.root, study, run)
 
-    def batch_pending(self, study: str) -> Counter[str]:
+    def keep_snapshot(self, study: str, run: "Run") -> Callable[[], None]:
+        """Keep a run that is going on, in case this process dies. Returns how to withdraw it."""
+        from dredes_analysis.store import pending
+
+        return pending.save_snapshot(self.root, study, run)
+
+    def batch_pending(self, study: str, also_from: "Store | None" = None) -> Counter[str]:
         """Move a study's kept runs into batches, and count each algorithm's new ones."""
         from dredes_analysis.store import pending
 
         added = Counter[str]()
-        with layout.locked(self.root, f"{layout.PENDING}/{study}"):
-            for runs in pending.load(self.root, study):
-                for cell, count in self.add(study, list(runs.values()), threads=False).items():
-                    added[cell.algorithm] += count
-                for path in runs:
-                    path.unlink(missing_ok=True)
+        for source in filter(None, (also_from, self)):
+            if not pending.waiting(source.root, study):
+                continue
+            with layout.locked(self.root, f"{layout.PENDING}/{study}"):
+                for runs in pending.load(source.root, study):
+                    for cell, count in self.add(study, [*runs.values()], threads=False).items():
+                        added[cell.algorithm] += count
+                    with suppress(OSError):  # a copy that stays behind is known as one
+                        for path in runs:
+                            pending.remove(path)
         return added
 
     # Upkeep

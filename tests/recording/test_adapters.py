@@ -1,5 +1,7 @@
 """Each adapter with its real library, against what that library holds after each generation."""
 
+import itertools
+
 import cma
 import cmaes
 import numpy as np
@@ -14,14 +16,16 @@ def ellipsoid(x):
     return float(np.logspace(0, 3, D) @ np.ravel(x) ** 2)
 
 
-def with_pycma(run, **options):
-    es = cma.CMAEvolutionStrategy([1] * D, 1, {"verbose": -9, "seed": 1} | options)
+def with_pycma(run, sigma0=1, **options):
+    es = cma.CMAEvolutionStrategy([1] * D, sigma0, {"verbose": -9, "seed": 1} | options)
     while True:
         points = es.ask()
         values = [ellipsoid(x) for x in points]
         es.tell(points, values)
         run.record(values, es)
-        yield es.sigma, sum((es.stds / es.sigma) ** 2), es.adapt_sigma.ps, es.pc, es.best.f
+        sigma = es.sigma * np.prod(options.get("CMA_stds", 1)) ** (1 / D)
+        pc = es.pc * es.sigma_vec.scaling * es.sigma / sigma
+        yield sigma, sum((es.stds / sigma) ** 2), es.adapt_sigma.ps, pc, es.best.f
 
 
 def with_cmaes(run, kind=cmaes.CMA):
@@ -94,3 +98,71 @@ def test_the_best_value_alone_does_not_pass_for_a_generation(tmp_path):
             run.record(values, es, filename=1)
         run.record(values, es)
     assert da.Archive(tmp_path).sql("FROM iterations").evaluations.item() == es.countevals
+
+
+@pytest.mark.parametrize("options", [{}, {"CMA_diagonal": 5}])
+def test_one_search_gives_the_same_series_in_any_scaling(options, tmp_path):
+    with da.Recorder(tmp_path, algorithm="pycma", covariance=True) as recorder:
+        for scaling in ({}, {"sigma0": 10, "CMA_stds": [0.1] * D}):
+            with recorder.run("ellipsoid", dimension=D) as run:
+                list(itertools.islice(with_pycma(run, **options, **scaling), 15))
+    rows = da.Archive(tmp_path).sql("FROM iterations ORDER BY run, generation")
+    for name in ("sigma", "v_norm", "v_mean", "ps_norm", "pc_norm", "pc_mean", "pc", "mean", "C"):
+        plain, scaled = np.split(np.stack(rows[name]), 2)
+        np.testing.assert_allclose(scaled, plain, rtol=1e-7, atol=1e-12, err_msg=name)
+    C = np.stack(rows.C).reshape(-1, D, D)
+    np.testing.assert_allclose(np.stack(rows.v) ** 2, np.linalg.eigvalsh(C))
+    np.testing.assert_allclose(np.stack(rows.C_diagonal), np.diagonal(C, axis1=1, axis2=2))
+
+
+def ipop_in_pycma(run):
+    options = {"verbose": -9, "seed": 1, "tolfun": 1e-2}
+    record = lambda es: run.record(optimizer=es)  # noqa: E731
+    cma.fmin2(run.watch(ellipsoid), [1] * D, 1, options, restarts=2, callback=record)
+
+
+def ipop_in_cmaes(run):
+    for size in (8, 16, 32):
+        es = cmaes.CMA(np.ones(D), 1.0, population_size=size, seed=1)
+        for _ in range(4):
+            points = [es.ask() for _ in range(size)]
+            values = [ellipsoid(x) for x in points]
+            es.tell(list(zip(points, values, strict=True)))
+            run.record(values, es)
+
+
+def ipop_in_modcma_in_python(run):
+    modcma = pytest.importorskip("modcma")
+    es = modcma.ModularCMAES(run.watch(ellipsoid), D, local_restart="IPOP", budget=10**6)
+    while es.parameters.lambda_ < 32 or es.parameters.t < es.parameters.last_restart + 2:
+        es.step()
+        run.record(optimizer=es)
+
+
+def ipop_in_modcma_in_cpp(run):
+    c_maes = pytest.importorskip("modcma.c_maes")
+    modules = c_maes.parameters.Modules()
+    modules.restart_strategy = c_maes.options.RestartStrategy.IPOP
+    es, objective = c_maes.ModularCMAES(c_maes.Settings(D, modules=modules)), run.watch(ellipsoid)
+    while es.p.lamb < 32:
+        es.step(objective)
+        run.record(optimizer=es)
+
+
+@pytest.mark.parametrize(
+    "ipop", [ipop_in_pycma, ipop_in_cmaes, ipop_in_modcma_in_python, ipop_in_modcma_in_cpp]
+)
+def test_restarts_are_marked(ipop, tmp_path):
+    with da.Recorder(tmp_path, algorithm="ipop").run("ellipsoid", dimension=D) as run:
+        ipop(run)
+    archive = da.Archive(tmp_path)
+    rows, starts = (
+        archive.sql(f"FROM {table} ORDER BY generation") for table in ("iterations", "starts")
+    )
+    sizes = np.diff(rows.evaluations, prepend=0) // 8  # a restart may spend one evaluation more
+    first_generations = 1 + np.flatnonzero(np.diff(sizes, prepend=0))
+    assert starts.population_size.tolist() == [8, 16, 32]
+    assert starts.generation.tolist() == first_generations.tolist()
+    assert set(first_generations[1:] - rows.generation[rows.reset]) in ({0}, {1})
+    assert archive.sql("FROM runs").resets.item() == 2
+    assert starts.c_mu.is_monotonic_increasing and starts.c_1[0] == pytest.approx(0.065, rel=0.03)

@@ -2,11 +2,12 @@ import os
 import shutil
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from made_up import write_rows
 
 import dredes_analysis as da
-from dredes_analysis import store
-from dredes_analysis.store import batches, checked, writing
+from dredes_analysis.store import batches, checked
 
 STUDY = {"functions": "1-2", "algorithms": "pca"}
 
@@ -27,8 +28,9 @@ DAMAGE = {
 
 @pytest.mark.parametrize(
     ("table", "damage"),
-    [(table, "flipped") for table in ("runs", "iterations", "progress", "refits", "studies")]
-    + [("runs", "truncated"), ("iterations", "truncated"), ("progress", "deleted")],
+    [(table, "flipped") for table in ("runs", "iterations", "progress", "refits")]
+    + [("runs", "truncated"), ("iterations", "truncated"), ("progress", "deleted")]
+    + [("runs", "deleted")],
 )
 def test_damage_is_refused_by_name_and_mended(run_study, contents, tmp_path, table, damage):
     whole = contents(run_study(tmp_path, **STUDY).path)
@@ -62,7 +64,7 @@ def test_stray_files_are_never_read_and_are_set_aside(run_study, contents, tmp_p
     whole = contents(tmp_path)
     strays = [
         shutil.copy(batch.path("runs"), batch.path("runs").with_name("copy.parquet")),
-        shutil.copy(batch.path("progress"), batch.path("progress").with_stem("0" * 32)),
+        shutil.copy(batch.path("progress"), batch.path("progress").with_stem("0 (1)")),
     ]
     assert contents(tmp_path) == whole
     assert {fault.path for fault in da.verify(tmp_path).faults} == set(strays)
@@ -78,13 +80,49 @@ def test_a_renamed_folder_is_refused(run_study, tmp_path):
         da.Archive(tmp_path).sql("FROM runs")
 
 
-def test_a_gap_in_generations_is_found(run_study, tmp_path):
-    batch = run_study(tmp_path / "a").batches()[0]
-    runs, details = writing.load([batch])
-    details["iterations"] = details["iterations"].filter(np.arange(60) != 7)
-    store.register_study(tmp_path / "b", "test", {"source": "runner", "suite": "bbob"})
-    store.write_runs(tmp_path / "b", batch.cell, runs, details, range(3))
-    assert "generations are missing" in repr(da.verify(tmp_path / "b"))
+def test_generations_out_of_order_are_found(tmp_path):
+    runs = pa.table({"instance": [1], "fingerprint": ["a"]})
+    rows = pa.table({"position": [0, 0, 0], "generation": [1, 3, 2]})
+    write_rows(tmp_path, ("s", "a", 2, 1), runs, {"iterations": rows})
+    assert "out of order" in repr(da.verify(tmp_path))
+
+
+@pytest.mark.parametrize("lose", [os.unlink, lambda path: shutil.rmtree(path.parents[2])])
+def test_a_lost_runs_file_is_noticed_on_first_use(run_study, tmp_path, lose):
+    archive = run_study(tmp_path / "a", algorithms="standard,active")
+    da.rank(archive)
+    lose(victim := archive.batches()[0].path("runs"))
+    for use in (da.rank, da.compact, lambda source: da.merge(source, tmp_path / "b")):
+        with pytest.raises(da.DredesError, match=f"{victim.name} is damaged: it is missing"):
+            use(archive)
+    assert len(run_study(tmp_path / "a", algorithms="standard,active").sql("FROM runs")) == 6
+
+
+def test_a_later_recording_does_not_hide_a_lost_runs_file(tmp_path):
+    def record():
+        with da.Recorder(tmp_path, algorithm="a").run("f", dimension=2) as run:
+            run.record([1])
+
+    record()
+    da.Archive(tmp_path).batches()[0].path("runs").unlink()
+    record()
+    with pytest.raises(da.DredesError, match="it is missing"):
+        da.Archive(tmp_path).sql("FROM runs")
+
+
+@pytest.mark.parametrize("damage", ["deleted", "flipped"])
+def test_a_study_without_its_settings_takes_no_more_runs(run_study, contents, tmp_path, damage):
+    for algorithms in ("standard", "standard,active"):
+        whole = contents(run_study(tmp_path, algorithms=algorithms).path)
+    (record,) = (tmp_path / "studies").rglob("*.json")
+    DAMAGE[damage](record, np.random.default_rng(0))
+    for use in (contents, lambda path: run_study(path, sigma=2, runs=4)):
+        with pytest.raises(da.DredesError, match=r"study=test.*verify --repair"):
+            use(tmp_path)
+    assert not da.verify(tmp_path).ok and da.verify(tmp_path, repair=True).ok
+    assert contents(tmp_path) == whole
+    with pytest.raises(da.DredesError, match="settings were lost"):
+        run_study(tmp_path, sigma=2, runs=4)
 
 
 def test_reading_writes_nothing_to_the_archive(run_study, contents, files, tmp_path):
@@ -100,7 +138,7 @@ def test_a_damaged_format_file_says_what_it_should_read(tmp_path, text):
     (tmp_path / "runs/study=s/algorithm=a/dimension=2/function_id=1").mkdir(parents=True)
     if text is not None:
         (tmp_path / "dredes.json").write_text(text)
-    with pytest.raises(da.DredesError, match=r'dredes\.json is .* read \{"format": 1\}'):
+    with pytest.raises(da.DredesError, match=r'dredes\.json is .* read \{"format": \d\}'):
         da.Archive(tmp_path)
 
 

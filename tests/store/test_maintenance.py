@@ -1,15 +1,17 @@
 import itertools
 import shutil
+from contextlib import suppress
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
+from made_up import write_rows
 
 import dredes_analysis as da
 import runner
-from dredes_analysis import store
-from dredes_analysis.store import maintenance, views, writing
+from dredes_analysis.store import Cell, Labels, Run, Store, compaction, listing, views, writing
 
 STUDY = {"algorithms": "standard,pca", "functions": "1-2", "runs": 5, "vectors": True}
 
@@ -61,20 +63,101 @@ def test_conflicting_settings_are_refused_by_name(run_study, files, tmp_path):
 
 
 def append(root, fingerprint):
-    store.register_study(root, "s", {"suite": "custom"})
     runs = pa.table({"instance": [1], "fingerprint": [fingerprint]})
     rows = pa.table({"position": [0, 0], "generation": [1, 2], f"own_{len(fingerprint)}": [0.5, 1]})
-    return store.append_runs(root, store.Cell("s", "a", 2, 1), runs, {"iterations": rows})
+    return write_rows(root, ("s", "a", 2, 1), runs, {"iterations": rows})
 
 
-def test_different_runs_of_one_name_are_refused(tmp_path):
-    append(tmp_path / "a", "one")
-    append(tmp_path / "b", "two")
+def record(root, seeds, cut_off=()):
+    """Runs whose value is their seed."""
+    with da.Recorder(root, algorithm="a") as recorder:
+        for seed in seeds:
+            with suppress(KeyError), recorder.run("f", dimension=2, seed=seed) as run:
+                for _ in range(12):
+                    run.record([seed], own=seed)
+                    if seed in cut_off:
+                        raise KeyError
+
+
+def copy(source, target):
+    shutil.copytree(source, target, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("join", [da.merge, copy])
+@pytest.mark.parametrize("seed", range(4))
+def test_runs_recorded_on_several_machines_join(join, seed, tmp_path):
+    random, whole, begun = np.random.default_rng(seed), set(), set()
+    for machine in "abc":
+        seeds = random.permutation(8)[:4].tolist()
+        record(tmp_path / machine, seeds, cut_off=seeds[:1])
+        whole, begun = whole | {*seeds[1:]}, begun | {*seeds}
+        join(tmp_path / machine, tmp_path / "all")
+    archive = da.Archive(tmp_path / "all")
+    rows = """
+        SELECT run_id, run, seed, cut_off, avg(own), count(*)
+        FROM runs JOIN iterations USING (run_id, run) GROUP BY ALL ORDER BY seed
+    """
+    runs = archive.sql(rows)
+    assert runs.iloc[:, 2:].values.tolist() == [
+        [s, s not in whole, s, 12 if s in whole else 1] for s in sorted(begun)
+    ]
+    assert runs.run_id.is_unique and runs.run.is_unique
+    last = archive.select(run=runs.run.max())
+    streamed = pd.concat(batch.read("iterations").to_pandas() for batch in last.batches())
+    assert (
+        set(streamed.own) == set(last.sql("FROM iterations").own) == {runs.seed[runs.run.idxmax()]}
+    )
+    assert da.verify(archive, repair=True).faults == ()
+    assert archive.sql(rows).equals(runs)
+    assert sorted(pd.read_parquet(archive.path / "runs").run_id) == sorted(runs.run_id)
+
+
+def test_features_follow_runs_that_were_renumbered(tmp_path):
+    for machine, seeds in (("a", [1, 2]), ("b", [3, 4])):
+        record(tmp_path / machine, seeds)
+        copy(tmp_path / machine, tmp_path / "all")
+    archive = da.Archive(tmp_path / "all")
+    features = da.extract_features(archive, {"own": {"median": None}}, length=12)
+    seeds = archive.sql("FROM runs").set_index("run_id").seed
+    assert (
+        features.own__median.tolist() == seeds[features.index.get_level_values("run_id")].tolist()
+    )
+    assert sorted(features.own__median) == [1, 2, 3, 4]
+
+
+def test_two_runner_runs_of_one_name_are_refused(tmp_path):
+    for machine in "ab":
+        store, labels = Store(tmp_path / machine), Labels("a", "bbob", 1, None, 2, False)
+        store.register("s", {"suite": "bbob", "source": "runner"})
+        store.write(Cell("s", "a", 2, 1), [Run(labels, 1, machine, {}, number=1)])
     with pytest.raises(da.DredesError, match="s/a/d2/f1/i1/r1"):
         da.merge(tmp_path / "b", tmp_path / "a")
-    shutil.copytree(tmp_path / "b", tmp_path / "a", dirs_exist_ok=True)
+    copy(tmp_path / "b", tmp_path / "a")
     with pytest.raises(da.DredesError, match="s/a/d2/f1/i1/r1"):
         da.Archive(tmp_path / "a").sql("FROM runs")
+
+
+def test_archives_with_two_optima_for_an_instance_are_not_merged(tmp_path):
+    for machine, f_opt in (("a", 0), ("b", 1)):
+        with da.Recorder(tmp_path / machine, machine, algorithm="a").run(
+            "f", dimension=2, f_opt=f_opt
+        ) as run:
+            run.record([2])
+    with pytest.raises(da.DredesError, match="has one optimum"):
+        da.merge([tmp_path / "a", tmp_path / "b"], tmp_path / "all")
+    assert not (tmp_path / "all").exists()
+
+
+def test_a_selection_is_written_out_as_an_archive(machines, command, tmp_path):
+    _, b, _ = machines
+    chosen = da.Archive(b).select(algorithm="pca", run=[2, 4])
+    assert da.merge(chosen, tmp_path / "out") == 4
+    for table in ("runs", "iterations", "progress", "refits"):
+        query = f"FROM {table} ORDER BY ALL"
+        assert da.Archive(tmp_path / "out").sql(query).to_csv() == chosen.sql(query).to_csv()
+    assert plain_count(tmp_path / "out") == 4 * 20
+    words = "merge", b, "--function", "2", "--algorithm", "pca", "--archive", tmp_path / "two"
+    assert "Added 5 runs" in command("dredes_analysis", *words).stdout
 
 
 def test_runs_added_one_by_one_share_files(tmp_path):
@@ -87,15 +170,15 @@ def test_runs_added_one_by_one_share_files(tmp_path):
 
 def test_compaction_keeps_every_row_even_under_a_reader(machines, contents, monkeypatch):
     _, b, whole = machines
-    view_sql, compactions = views.view_sql, []
+    view_sql, compactions = views.table_sql, []
 
     def compact_once_listed(batches, table):
         text = view_sql(batches, table)
-        if not compactions:
+        if table == "iterations" and not compactions:
             compactions.append(da.compact(b))
         return text
 
-    monkeypatch.setattr(views, "view_sql", compact_once_listed)
+    monkeypatch.setattr(views, "table_sql", compact_once_listed)
     assert contents(b) == whole
     assert compactions == [(8, 4)]
     assert da.verify(b).ok
@@ -117,31 +200,31 @@ def test_compacting_again_keeps_the_batch_that_a_killed_compaction_wrote(tmp_pat
         for letter in "ab":
             append(root, f"{letter}{attempt}")
         old = da.Archive(root).batches()
-        if maintenance._rewrite(root, old).name > max(batch.name for batch in old):
+        if writing.copy_runs(root, old).name > max(batch.name for batch in old):
             break
-    monkeypatch.setattr(maintenance, "_groups", lambda batches: [batches[:2], batches[2:]])
+    monkeypatch.setattr(compaction, "_groups", lambda batches: [batches[:2], batches[2:]])
     assert da.compact(root) == (3, 1)
     assert da.Archive(root).sql("FROM iterations").run.tolist() == [1, 1, 2, 2]
 
 
 def test_resuming_is_not_upset_by_a_compaction(machines, monkeypatch):
     _, b, _ = machines
-    cell, listed = da.Archive(b).batches()[0].cell, writing.batches_in
+    cell, listed = da.Archive(b).batches()[0].cell, listing.batches_in
 
     def compact_once_listed(*arguments):
-        monkeypatch.setattr(writing, "batches_in", listed)
+        monkeypatch.setattr(listing, "batches_in", listed)
         batches = listed(*arguments)
         da.compact(b)
         return batches
 
-    monkeypatch.setattr(writing, "batches_in", compact_once_listed)
-    assert sorted(writing.stored_runs(b, cell)) == [(1, run) for run in range(1, 6)]
+    monkeypatch.setattr(listing, "batches_in", compact_once_listed)
+    assert sorted(Store(b).stored_runs(cell)) == [(1, run) for run in range(1, 6)]
 
 
 def test_runs_of_a_removed_study_do_not_join_its_successor(run_study, tmp_path):
     def replace_the_study(_):
         da.remove_study("test", tmp_path)
-        store.register_study(tmp_path, "test", {"suite": "custom", "sigma": 3})
+        Store(tmp_path).register("test", {"suite": "custom", "sigma": 3})
         return np.zeros(8)
 
     problem = runner.Problem(name="p", objective=replace_the_study, batch=True)
