@@ -1,25 +1,30 @@
 -- How many runs raised their count of targets reached, and from what to what, by each budget?
 --
--- Parameters: targets (see target_grid); budgets, budgets_per_decade (see budget_grid);
---             per_function (default false: all functions together, and function_id is NULL).
+-- Parameters: targets (see target_grid); by, budgets, budgets_per_decade (see curve_budgets).
 -- `budget` is the first that covers the step. It is NULL for the targets not reached within any.
-WITH grid AS MATERIALIZED (SELECT * FROM budget_grid),
-arrivals AS MATERIALIZED (
-    SELECT study, algorithm, dimension,
-           if(getvariable('per_function'), function_id, NULL) AS function_id,
-           if(hitting_time IS NULL, NULL, budgets[1 + list_reduce(
-               strides, lambda n, stride: if(budgets[n + stride] < hitting_time, n + stride, n), 0
-           )]) AS budget,
-           sign, reached_before, reached, count(*) AS run_count
-    FROM target_steps JOIN grid USING (study, dimension)
+-- The runs of a row belong to one `curve` and have one `weight` in it.
+WITH grid AS MATERIALIZED (
+    SELECT dimension, suite, budgets, strides_for(budgets) AS strides,
+           row_number() OVER (ORDER BY suite, dimension) AS grid_id
+    FROM (SELECT DISTINCT suite, dimension, budgets FROM budget_grid)
+),
+ends AS MATERIALIZED (
+    SELECT curve, grid_id, curve_budgets.budgets[-1] AS last
+    FROM curve_budgets JOIN grid USING (suite, dimension)
+),
+arrivals AS (
+    SELECT curve,
+           if(hitting_time <= last,
+              least(budgets[1 + count_before(budgets, strides, hitting_time)], last), NULL) AS budget,
+           sign, reached_before, reached, weight, count(*) AS run_count
+    FROM target_steps JOIN curve_runs USING (id) JOIN ends USING (curve) JOIN grid USING (grid_id)
     GROUP BY ALL
 )
-SELECT * FROM arrivals
-UNION ALL
--- A step of no runs over all targets, so that every budget has a row.
-SELECT study, algorithm, dimension, function_id, unnest(budgets), 1, 0, all_targets, 0
+SELECT study, algorithm, dimension, function_id, steps.*
 FROM (
-    SELECT study, algorithm, dimension, function_id, max(reached) AS all_targets
-    FROM arrivals GROUP BY ALL
-)
-JOIN grid USING (study, dimension)
+    FROM arrivals
+    UNION ALL
+    -- Every budget needs a row, so each gets a step through all the targets that no run took.
+    SELECT curve, unnest(budgets), 1, 0, len(targets), 0, 0 FROM curve_budgets CROSS JOIN target_grid
+) AS steps
+JOIN curve_budgets USING (curve)

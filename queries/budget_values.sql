@@ -1,31 +1,14 @@
 -- What was each run's best value after each budget of evaluations?
 --
 -- Parameters: budgets, budgets_per_decade (see budget_grid).
--- A run that has stopped keeps its last value. Before its first value, its loss is infinite.
-WITH numbered AS MATERIALIZED (
-    SELECT row_number() OVER () AS id, *
+-- The default budgets end with the run's allowance. At a budget of yours beyond that, it keeps its
+-- last value and is marked as `cut_short`. Before its first value, its loss is infinite.
+WITH wanted AS (
+    SELECT id, budgets_within(budgets, allowance) AS budgets
     FROM run_results JOIN budget_grid USING (study, dimension)
     WHERE evaluations IS NOT NULL
-),
--- The best loss between two budgets. A binary search counts the budgets already passed.
-periods AS (
-    SELECT id,
-           list_reduce(
-               strides,
-               lambda n, stride: if(budgets[n + stride] < progress.evaluations, n + stride, n),
-               0
-           ) AS passed,
-           least(min(if(measure = 'precision', precision, sign * f_best)), 'infinity') AS loss
-    FROM progress JOIN numbered USING (run_id)
-    GROUP BY ALL
-    UNION ALL
-    SELECT id, 0, 'infinity'::DOUBLE FROM numbered
-),
-steps AS (
-    SELECT *, lead(passed) OVER (PARTITION BY id ORDER BY passed, loss DESC) AS passed_next
-    FROM periods
 )
 SELECT run_id, study, algorithm, dimension, function_id, instance, run, measure,
-       unnest(budgets[passed + 1 : coalesce(passed_next, len(budgets))]) AS budget,
-       sign * steps.loss AS value
-FROM steps JOIN numbered USING (id)
+       budget, sign * found.loss AS value, found.loss, suite, entrant, weight,
+       coalesce(allowance < budget, false) AS cut_short
+FROM losses_along(wanted) AS found JOIN run_results USING (id)

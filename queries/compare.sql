@@ -1,42 +1,34 @@
--- For each pair of algorithms on each function, whose runs are better, and how clearly?
+-- For pairs of algorithms on each function, whose runs are better, and how clearly?
 --
--- Parameters: budget, target (see run_standings).
--- `effect` is Vargha and Delaney's A: the chance that a run of `algorithm` beats one of
--- `other_algorithm`, a tie counting half. `z` is the rank-sum statistic in standard deviations,
--- corrected for ties and continuity; positive favours `algorithm`.
-WITH entrants AS MATERIALIZED (
-    SELECT problem, suite, dimension, function_id, budget, study, algorithm,
-           list(standing) AS standings
-    FROM run_standings
-    GROUP BY ALL
+-- Parameters: pairs, 'leader' (default) for each against the leader, or 'all';
+--             reference, an entrant to take the leader's place, and to be the `other_` side;
+--             budget (default: the largest that both had); target (see run_milestones).
+-- macros/rank_sums.sql defines `effect` and `z`, both of which are higher where `algorithm` is better.
+-- `tests` is the size of the family of tests on that function.
+WITH present AS MATERIALIZED (
+    SELECT DISTINCT problem, entrant_id, entrant FROM run_results
+),
+centres AS MATERIALIZED (
+    SELECT problem, entrant_id AS centre, picked_here FROM leaders
+    WHERE getvariable('reference') IS NULL AND getvariable('pairs') IS DISTINCT FROM 'all'
+    UNION ALL
+    SELECT problem, entrant_id, false FROM present WHERE entrant = getvariable('reference')
+),
+candidates AS (
+    SELECT problem, one.entrant_id AS own_id, other.entrant_id AS other_id, centre, picked_here
+    FROM present AS one JOIN present AS other USING (problem) LEFT JOIN centres USING (problem)
+    WHERE if(getvariable('reference') IS NULL,
+             own_id < other_id AND coalesce(centre IN (own_id, other_id), true),
+             own_id <> other_id AND other_id = centre)
 ),
 pairs AS MATERIALIZED (
-    SELECT row_number() OVER () AS pair, one.*,
-           other.study AS other_study, other.algorithm AS other_algorithm,
-           other.standings AS other_standings
-    FROM entrants AS one JOIN entrants AS other USING (problem)
-    WHERE (one.study, one.algorithm) < (other.study, other.algorithm)
-),
-ties AS (
-    SELECT pair, standing, count_if(own) AS own_runs, count(*) AS tied,
-           sum(tied - own_runs) OVER (PARTITION BY pair ORDER BY standing DESC) AS others_no_better
-    FROM (
-        SELECT pair, unnest(standings) AS standing, true AS own FROM pairs
-        UNION ALL
-        SELECT pair, unnest(other_standings), false FROM pairs
-    )
-    GROUP BY pair, standing
-),
-statistics AS (
-    SELECT pair, sum(own_runs)::BIGINT AS m, sum(tied)::BIGINT - m AS n,
-           sum(own_runs * (others_no_better - (tied - own_runs) / 2)) AS wins,
-           wins - m * n / 2 AS excess,
-           m * n / 12 * (m + n + 1 - sum(tied ** 3 - tied) / ((m + n) * (m + n - 1))) AS variance
-    FROM ties
-    GROUP BY pair
+    SELECT *, row_number() OVER (ORDER BY problem, own_id, other_id) AS meeting FROM candidates
 )
 SELECT suite, dimension, function_id, budget, study, algorithm, other_study, other_algorithm,
-       m AS runs, n AS other_runs, wins / (m * n) AS effect,
-       if(excess = 0, 0, (excess - sign(excess) / 2) / sqrt(variance)) AS z
-FROM pairs JOIN statistics USING (pair)
-ORDER BY suite, dimension, function_id, study, algorithm, other_study, other_algorithm
+       coalesce(runs, 0) AS runs, coalesce(other_runs, 0) AS other_runs, effect, z, entrant, other_entrant,
+       CASE centre WHEN own_id THEN entrant WHEN other_id THEN other_entrant END AS reference,
+       count(effect) OVER (PARTITION BY problem) AS rivals,
+       if(picked_here, rivals * (rivals + 1) // 2, rivals) AS tests,
+       coalesce(cut_short > 0, false) AS cut_short, even, grounds
+FROM duels(pairs)
+ORDER BY meeting

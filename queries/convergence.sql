@@ -1,26 +1,16 @@
 -- How does the best value so far improve with the evaluations spent?
 --
--- Parameters: budgets, budgets_per_decade (see budget_grid).
+-- Parameters: budgets, budgets_per_decade (see sample_curves).
 -- A curve starts once every run has a value; if one never has, the mean is infinite throughout.
--- In the geometric columns a precision counts as at least 1e-8, and a raw value must be positive.
-WITH samples AS (
-    SELECT study, algorithm, dimension, function_id, measure, budget,
-           list_sort(list(value)) AS sample  -- Sorted, so that sums are the same in every call.
-    FROM budget_values
-    GROUP BY ALL
-),
-with_logarithms AS (
-    SELECT *,
-           CASE WHEN measure = 'precision' THEN [ln(greatest(x, 1e-8)) FOR x IN sample]
-                WHEN sample[1] > 0 THEN [ln(x) FOR x IN sample]
-           END AS logarithms
-    FROM samples
+-- `median_evaluations` is the median length of the runs.
+WITH lengths AS (
+    SELECT sample, false AS floored, uneven_weight AS weight, evaluations::DOUBLE AS value
+    FROM sample_runs JOIN (SELECT id, evaluations FROM run_results) USING (id)
 )
-SELECT * EXCLUDE (sample, logarithms),
-       len(sample) AS runs, list_avg(sample) AS mean, list_stddev_samp(sample) AS std,
-       exp(list_avg(logarithms)) AS geometric_mean,
-       exp(list_stddev_samp(logarithms)) AS geometric_std
-FROM with_logarithms
-WINDOW curve AS (PARTITION BY study, algorithm, dimension, function_id, measure)
-QUALIFY isfinite(mean) OR NOT bool_or(isfinite(mean)) OVER curve
-ORDER BY study, algorithm, dimension, function_id, measure, budget
+SELECT study, algorithm, dimension, function_id, measure, budget, runs, mean, std,
+       exp(log_mean) AS geometric_mean, exp(log_std) AS geometric_std,
+       suite, entrant, instances, effective_runs, median_evaluations, cut_short
+FROM sample_curves
+JOIN (SELECT sample, median AS median_evaluations FROM summaries(lengths)) USING (sample)
+QUALIFY isfinite(mean) OR NOT bool_or(isfinite(mean)) OVER (PARTITION BY sample)
+ORDER BY sample, budget

@@ -3,7 +3,7 @@
 -- A projection such as pca keeps directions and no coordinates, so it has no rows.
 WITH selections AS (
     SELECT study, algorithm, dimension, function_id, kept, unnest(range(dimension)) AS coordinate
-    FROM refits
+    FROM refits SEMI JOIN (FROM runs WHERE cut_off IS NOT TRUE) USING (run_id)
     WHERE kept IS NOT NULL
 )
 SELECT study, algorithm, dimension, function_id, coordinate,

@@ -5,7 +5,7 @@
 WITH successive AS (
     SELECT study, algorithm, dimension, kept,
            lag(kept) OVER (PARTITION BY run_id ORDER BY generation) AS previous
-    FROM refits
+    FROM refits SEMI JOIN (FROM runs WHERE cut_off IS NOT TRUE) USING (run_id)
     WHERE kept IS NOT NULL
 )
 SELECT study, algorithm, dimension,

@@ -1,30 +1,24 @@
--- Which algorithm is best over all functions? Its mean rank; 1 is the best.
+-- Which algorithm is best over all functions? Its mean rank in each tier of each contest.
 --
 -- Parameters: budget, target (see run_standings).
--- On each function, algorithms are ordered by the mean rank of their runs. Only functions that all
--- algorithms of the suite and dimension ran take part; `ranks` lists the ranks on those.
-WITH run_ranks AS MATERIALIZED (
-    SELECT *, rank() OVER (PARTITION BY problem ORDER BY standing)
-              + (count(*) OVER (PARTITION BY problem, standing) - 1) / 2 AS run_rank
-    FROM run_standings
-),
-scores AS (
-    SELECT problem, suite, dimension, budget, study, algorithm, avg(run_rank) AS score
-    FROM run_ranks
+-- `ranks` lists its ranks on the functions, and `budget` is the smallest on any of them.
+-- An entrant that is in no ranking has a row that says why it is `left_out`.
+WITH ranked AS MATERIALIZED (
+    SELECT suite, dimension, min(budget) AS budget, study, algorithm,
+           count(*) AS functions, avg(rank) AS mean_rank, list(rank ORDER BY problem) AS ranks,
+           contest, tier, main, entrant, max(budget) AS largest_budget,
+           bool_or(cut_short) AS cut_short, contest_id
+    FROM function_ranks
     GROUP BY ALL
 ),
-function_ranks AS (
-    SELECT *, rank() OVER (PARTITION BY problem ORDER BY score)
-              + (count(*) OVER (PARTITION BY problem, score) - 1) / 2 AS function_rank,
-           count(DISTINCT (study, algorithm)) OVER (PARTITION BY suite, dimension) AS entrants,
-           count(*) OVER (PARTITION BY problem) = entrants AS shared
-    FROM scores
+unranked AS (
+    SELECT suite, dimension, study, algorithm, 0 AS functions, contest, tier, main, entrant,
+           false AS cut_short, left_out
+    FROM entrants ANTI JOIN ranked USING (study, algorithm, dimension)
+    QUALIFY row_number() OVER (
+        PARTITION BY study, algorithm, dimension ORDER BY main DESC, contest, tier
+    ) = 1
 )
-SELECT suite, dimension, min(budget) FILTER (shared) AS budget, study, algorithm,
-       count(*) FILTER (shared) AS functions,
-       avg(function_rank) FILTER (shared) AS mean_rank,
-       list(function_rank ORDER BY problem) FILTER (shared) AS ranks
-FROM function_ranks
-WHERE entrants > 1
-GROUP BY suite, dimension, study, algorithm
-ORDER BY suite, dimension, mean_rank, study, algorithm
+SELECT * EXCLUDE (contest_id)
+FROM (FROM ranked UNION ALL BY NAME FROM unranked)
+ORDER BY suite, dimension, contest_id, tier, mean_rank, study, algorithm

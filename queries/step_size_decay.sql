@@ -3,7 +3,7 @@
 -- Parameter: generations, how many to fit a line to (100). A run's fit ends at its first reset.
 WITH early AS (
     SELECT study, algorithm, dimension, function_id, run_id, generation, sigma
-    FROM iterations
+    FROM iterations SEMI JOIN (FROM runs WHERE cut_off IS NOT TRUE) USING (run_id)
     WHERE generation <= coalesce(getvariable('generations'), 100) AND sigma > 0
     QUALIFY bool_or(reset) OVER (PARTITION BY run_id ORDER BY generation) IS NOT TRUE
 ),

@@ -1,7 +1,7 @@
--- How many targets did each run reach?
+-- How many targets had each run reached when it ended?
 --
--- Parameter: targets (see target_grid).
+-- Parameter: targets (see target_grid). run_scores has the same at equal budgets.
 SELECT run_id, study, algorithm, dimension, function_id, instance, run,
-       len([target FOR target IN targets IF loss <= sign * target]) AS targets_hit
-FROM run_results CROSS JOIN target_grid
+       targets_reached(level, gauge_sign, search) AS targets_hit
+FROM (SELECT *, level_of(loss, origin, unit) AS level FROM run_scales) CROSS JOIN target_grid
 ORDER BY study, algorithm, dimension, function_id, instance, run

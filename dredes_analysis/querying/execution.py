@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 from dredes_analysis.common.database import connect
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.common.parallel import status
-from dredes_analysis.querying.named_queries import query_names, query_text, sources, variable_names
+from dredes_analysis.querying.named_queries import (
+    macros,
+    mentions,
+    queries,
+    statement,
+    variable_names,
+    with_needs,
+)
 from dredes_analysis.store import VIEWS, Batch, Store
 
 if TYPE_CHECKING:
@@ -25,8 +32,11 @@ def execute(
     with connect() as connection:
         if not connection.extract_statements(query):
             raise DredesError("the query is empty")
-        names = sources(connection, query, VIEWS)
-        known = variable_names([query, *(query_text(n) for n in names if n not in VIEWS)])
+        # Run by its name, a file of queries/ computes each of its parts only once.
+        query = next((f'FROM "{name}"' for name, text in queries().items() if text == query), query)
+        mentioned = mentions(connection, query, VIEWS)
+        needed, files = with_needs(connection, mentioned), queries() | macros()
+        known = variable_names([query, *(files[name] for name in needed if name in files)])
         for name, value in variables.items():
             if hasattr(value, "reset_index") and name.lower() not in known:
                 connection.register(name, _as_table(name, value))
@@ -35,15 +45,21 @@ def execute(
             else:  # it would silently leave the default in force
                 raise DredesError(f"the query has no variable {name!r}{did_you_mean(name, known)}")
         # Only what the query names gets a view, since a view's files must all be checked.
-        for name in names:
-            select = store.view_sql(name, batches) if name in VIEWS else query_text(name)
-            connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
+        direct = with_needs(connection, set(mentioned) & macros().keys()) + mentioned
+        for name in needed:
+            if name in macros():
+                connection.execute(macros()[name])
+            elif name in VIEWS or (name in queries() and name in direct):
+                select = (
+                    store.view_sql(name, batches) if name in VIEWS else statement(connection, name)
+                )
+                connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
         with status("Querying"):
             return connection.execute(query, _plain(parameters)).df()
 
 
 def _as_table(name: str, rows: "pd.DataFrame | pd.Series") -> "pd.DataFrame":
-    if name.lower() in (*VIEWS, *query_names()):
+    if name.lower() in (*VIEWS, *queries()):
         raise DredesError(f"the archive has a table {name!r} already; call the DataFrame my_{name}")
     frame = rows.to_frame(rows.name or name) if rows.ndim == 1 else rows
     levels = [level for level in frame.index.names if level and level not in frame.columns]

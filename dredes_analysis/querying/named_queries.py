@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,49 +16,84 @@ _PACKAGE = Path(__file__).parents[1]
 FOLDER = _PACKAGE / "queries" if (_PACKAGE / "queries").is_dir() else _PACKAGE.parent / "queries"
 CATALOGUE = "*"  # among a query's tables, where it asks which tables there are
 
+_MACRO_HEAD = re.compile(r"^CREATE MACRO \w+\([^)]*\) AS(?P<table> TABLE)?", re.MULTILINE)
+_mentions_in_files: dict[str, list[str]] = {}
+
+
+@cache
+def queries() -> dict[str, str]:
+    return _texts(FOLDER)
+
+
+@cache
+def macros() -> dict[str, str]:
+    """The rules that several queries share, each a CREATE MACRO statement."""
+    return _texts(FOLDER / "macros")
+
 
 def query_names() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.sql"))
+    return list(queries())
 
 
 def query_text(name: str) -> str:
-    if name not in query_names():
-        raise DredesError(f"unknown query {name!r}{did_you_mean(name, query_names())}")
-    return (FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+    if name not in queries():
+        raise DredesError(f"unknown query {name!r}{did_you_mean(name, queries())}")
+    return queries()[name]
 
 
-def sources(connection: duckdb.DuckDBPyConnection, query: str, tables: Sequence[str]) -> list[str]:
-    """The tables and named queries that a query may read, each after those that it needs."""
+def mentions(connection: duckdb.DuckDBPyConnection, query: str, tables: Sequence[str]) -> list[str]:
+    """The tables, named queries and macros that a query names itself."""
+    names, takes_text = _parsed_names(connection, query)
+    # DuckDB gives a tree only for SELECT. In other statements, such as COPY or PIVOT, and where
+    # query_table takes a table as text, any of the parser's tokens may be a table.
+    names += _tokens(query) if takes_text else []
+    names += tables if CATALOGUE in names else []
+    return [name for name in dict.fromkeys(names) if name in {*tables, *queries(), *macros()}]
+
+
+def with_needs(connection: duckdb.DuckDBPyConnection, names: Iterable[str]) -> list[str]:
+    """The names with all that their files mention in turn, each after those that it needs."""
     found: dict[str, None] = {}
-    named = set(query_names())
 
-    def visit(text: str, within: frozenset[str]) -> None:
-        for name in _table_names(connection, text):
-            if name in named - within - found.keys():
-                visit(query_text(name), within | {name})
-                found[name] = None
-            elif name in tables:
-                found[name] = None
-            elif name == CATALOGUE:
-                found.update(dict.fromkeys(tables))
+    def visit(name: str) -> None:
+        if name not in found:
+            for needed in _mentions_in_file(connection, name):
+                visit(needed)
+            found[name] = None
 
-    visit(query, frozenset())
+    for name in names:
+        visit(name)
     return list(found)
 
 
-def variable_names(queries: Sequence[str]) -> list[str]:
+def statement(connection: duckdb.DuckDBPyConnection, name: str) -> str:
+    """A named query with those that it needs as its CTEs, so that each is computed only once."""
+    parts = [needed for needed in with_needs(connection, [name]) if needed in queries()]
+    tables = ",\n".join(f'"{part}" AS (\n{queries()[part]}\n)' for part in parts)
+    return f'WITH {tables}\nFROM "{name}"'
+
+
+def variable_names(texts: Sequence[str]) -> list[str]:
     """What the queries read as `getvariable('name')` or `$name`, in lower case."""
-    return sorted(set(re.findall(r"(?:getvariable\s*\(\s*'|\$)(\w+)", " ".join(queries).lower())))
+    return sorted(set(re.findall(r"(?:getvariable\s*\(\s*'|\$)(\w+)", " ".join(texts).lower())))
 
 
-def _table_names(connection: duckdb.DuckDBPyConnection, query: str) -> list[str]:
-    """The tables in a query's syntax tree, in lower case.
+def _texts(folder: Path) -> dict[str, str]:
+    return {path.stem: path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.sql"))}
 
-    DuckDB gives a tree only for SELECT. In other statements, such as COPY or PIVOT, any of the
-    parser's tokens may be a table.
-    """
+
+def _mentions_in_file(connection: duckdb.DuckDBPyConnection, name: str) -> list[str]:
+    if name not in _mentions_in_files and (text := (queries() | macros()).get(name)):
+        select = _MACRO_HEAD.sub(lambda head: "" if head["table"] else "SELECT", text)
+        _mentions_in_files[name] = _parsed_names(connection, select)[0]
+    return _mentions_in_files.get(name, [])
+
+
+def _parsed_names(connection: duckdb.DuckDBPyConnection, query: str) -> tuple[list[str], bool]:
+    """The tables and macros in a query's syntax tree, and whether it may hide others."""
     (text,) = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()[0]
     names: list[str] = []
+    functions: set[str] = set()
 
     def note(node: dict[str, Any]) -> dict[str, Any]:
         if node.get("type") == "BASE_TABLE":
@@ -65,11 +101,15 @@ def _table_names(connection: duckdb.DuckDBPyConnection, query: str) -> list[str]
             names.append(CATALOGUE if is_catalogue else node["table_name"].lower())
         elif node.get("type") == "SHOW_REF" and not node.get("query"):
             names.append(CATALOGUE)
-        elif node.get("function_name") == "query_table":  # which takes its table as text
-            names.extend(_tokens(query))
+        elif "function_name" in node:
+            functions.add(node["function_name"].lower())
+        elif node.get("type") == "TABLE_FUNCTION" and node["function"]["function_name"] in macros():
+            handed = (argument["expression"] for argument in node["function"]["arguments"])
+            names.extend(name.lower() for table in handed for name in table.get("column_names", []))
         return node
 
-    return _tokens(query) if json.loads(text, object_hook=note)["error"] else names
+    failed = json.loads(text, object_hook=note)["error"]
+    return [*names, *sorted(functions & macros().keys())], failed or "query_table" in functions
 
 
 def _tokens(query: str) -> list[str]:

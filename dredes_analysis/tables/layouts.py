@@ -33,7 +33,7 @@ def thesis_layout(
 def named_functions(archive: Archive) -> dict[int, str]:
     """The names of the functions whose number means nothing."""
     names = archive.sql(
-        "SELECT function_id, min(function_name) AS name FROM runs "
+        "SELECT function_id, min(function_name) AS name FROM problems "
         "WHERE function_id >= ? AND function_name IS NOT NULL GROUP BY ALL",
         [FIRST_NAMED_FUNCTION],
     )
@@ -42,8 +42,8 @@ def named_functions(archive: Archive) -> dict[int, str]:
 
 def _improvement(table: pd.DataFrame) -> pd.DataFrame:
     """The thesis's table 5, with an average row below each dimension."""
-    if (table.groupby("algorithm").after_algorithm.nunique() > 1).any():
-        table = table.assign(algorithm=table.algorithm + " → " + table.after_algorithm)
+    if (table.groupby(["study", "algorithm"]).after_entrant.nunique() > 1).any():
+        table = table.assign(algorithm=table.algorithm + " → " + table.after_entrant)
     averages = table.drop_duplicates(["study", "dimension", "algorithm"])
     averages = averages.assign(
         function="Avg",

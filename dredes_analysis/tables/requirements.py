@@ -1,10 +1,15 @@
 """What an archive has logged, and what to say when an analysis needs more."""
 
 from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
 
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.store import COLUMNS, IDENTITY
+
+MOST_ENTRANTS_NAMED = 8
 
 # The analyses that an archive supports when the query finds a row.
 ANALYSES = {
@@ -17,13 +22,18 @@ ANALYSES = {
         "fixed_budget",
         "convergence",
     ],
-    (
-        "SELECT 1 FROM run_results GROUP BY lower(suite), dimension, function_id "
-        "HAVING count(DISTINCT (study, algorithm)) > 1"
-    ): ["compare", "rank"],
+    "FROM contestants WHERE has_rival": ["compare", "rank"],
     "FROM runs WHERE cpu_seconds IS NOT NULL AND generations > 0": ["cpu_time_table"],
     "FROM iterations WHERE sampled_dimension IS NOT NULL": ["dimension_frequency"],
 }
+
+
+class Inapplicable(DredesError):
+    """An analysis that these runs cannot support. `reason` says why to the reader of a report."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason or message
 
 
 def available_series(archive: Archive) -> list[str]:
@@ -33,6 +43,17 @@ def available_series(archive: Archive) -> list[str]:
     True
     """
     return _logged(archive, _series_columns(archive))
+
+
+def available_vectors(archive: Archive, among: Iterable[str] | None = None) -> list[str]:
+    """The list columns of `iterations`, such as "v", that at least one selected run has logged.
+
+    >>> available_vectors(archive)
+    []
+    """
+    columns = archive.sql("DESCRIBE iterations")
+    vectors = columns["column_name"][columns["column_type"] == "DOUBLE[]"].tolist()
+    return _logged(archive, [name for name in vectors if among is None or name in among])
 
 
 def require_series(archive: Archive, names: Iterable[str], analysis: str) -> None:
@@ -49,20 +70,50 @@ def require_series(archive: Archive, names: Iterable[str], analysis: str) -> Non
         raise lacking(archive, analysis, needs, hint)
 
 
-def lacking(archive: Archive, analysis: str, needs: str, hint: str = "") -> DredesError:
+def measured(archive: Archive, query: str, analysis: str = "", /, **variables: Any) -> pd.DataFrame:
+    """The result of a query about objective values, refused if it has no rows."""
+    table = archive.query(query, **variables)
+    if table.empty:
+        needs = {
+            "FROM run_results WHERE evaluations IS NOT NULL": "a known dimension",
+            "FROM run_results": "'evaluations'",
+            "FROM runs WHERE NOT cut_off": "'f_best' or 'precision'",
+            "SELECT 1": "a run that was not cut off",
+        }
+        lacked = next(what for test, what in needs.items() if _finds_a_row(archive, test))
+        raise lacking(archive, analysis or query, lacked)
+    return table
+
+
+def lacking(archive: Archive, analysis: str, needs: str, hint: str = "") -> Inapplicable:
     """The error for an analysis whose data is not there, listing the analyses that do apply."""
+    lack = f"needs {needs}, which the runs of {', '.join(archive.studies())} lack"
+    message = f"{analysis} {lack}{hint}{'' if hint.endswith('?') else '.'}"
+    return Inapplicable(f"{message} {_alternatives(archive, analysis)}", f"It {lack}.")
+
+
+def without_rivals(archive: Archive, analysis: str) -> Inapplicable:
+    """The error for a comparison in which nobody meets anybody, with each entrant's reason."""
+    reasons = archive.query("entrants").dropna(subset="left_out").drop_duplicates("entrant")
+    named = (reasons["entrant"] + " " + reasons["left_out"]).head(MOST_ENTRANTS_NAMED)
+    lack = "needs two algorithms that meet on a function of one suite and dimension"
+    lack += f": {'; '.join(named)}." if len(named) else "."
+    return Inapplicable(f"{analysis} {lack} {_alternatives(archive, analysis)}", f"It {lack}")
+
+
+def _alternatives(archive: Archive, analysis: str) -> str:
     applying = [
         ", ".join(names)
         for query, names in ANALYSES.items()
-        if analysis not in names and len(archive.sql(f"{query} LIMIT 1"))
+        if analysis not in names and _finds_a_row(archive, query)
     ]
     if series := available_series(archive):
         applying.append(f"series_over_time and extract_features on {', '.join(series)}")
-    return DredesError(
-        f"{analysis} needs {needs}, which the runs of {', '.join(archive.studies())} lack{hint}"
-        f"{'' if hint.endswith('?') else '.'} These analyses do apply: "
-        f"{'; '.join(applying) or 'SQL over the runs'}"
-    )
+    return f"These analyses do apply: {'; '.join(applying) or 'SQL over the runs'}"
+
+
+def _finds_a_row(archive: Archive, query: str) -> bool:
+    return not archive.sql(f"{query} LIMIT 1").empty
 
 
 def _series_columns(archive: Archive) -> list[str]:

@@ -1,7 +1,7 @@
 """Holm's correction and the bootstrap, shared by the tables that test and estimate."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
 SIGNIFICANCE = 0.05
 TAILS = (SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2)
@@ -9,13 +9,16 @@ RESAMPLES = 2000
 DRAWS_AT_ONCE = 1_000_000
 
 
-def holm(p_values: ArrayLike) -> np.ndarray:
-    """The p-values of one family of tests, adjusted by Holm's step-down rule."""
-    p_values = np.asarray(p_values, float)
-    order = np.argsort(p_values)
-    adjusted = np.empty_like(p_values)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+def holm(p_values: pd.Series, families: pd.Series, tests: pd.Series) -> pd.Series:
+    """Holm's adjusted p-values, for many families at once. A missing p-value stays missing.
+
+    `tests` is the size of each one's family, which may count tests that were not made.
+    statsmodels takes one family a call and collects garbage in each, which takes far longer.
+    """
+    rising = p_values.dropna().sort_values(kind="stable")
+    steps = rising.groupby(families).cumcount()
+    adjusted = (rising * (tests[rising.index] - steps)).groupby(families).cummax()
+    return adjusted.clip(upper=1).reindex(p_values.index).astype(float)
 
 
 def resampled_means(sample: np.ndarray, random: np.random.Generator) -> np.ndarray:

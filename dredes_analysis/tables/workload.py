@@ -12,7 +12,7 @@ def dimension_frequency(archive: Archive, top: int | None = None) -> pd.DataFram
 
     >>> dimension_frequency(archive.select(algorithm="pca"), top=5)
     """
-    table = archive.query("dimension_frequency", top=optional_count("top", top))
+    table = archive.query("dimension_frequency", top=optional_count(top, "top"))
     if table.empty:
         raise lacking(archive, "dimension_frequency", "the series 'sampled_dimension'")
     return table

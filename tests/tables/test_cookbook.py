@@ -9,7 +9,8 @@ from pytest import approx
 from scipy import stats
 
 import dredes_analysis as da
-from dredes_analysis.querying.named_queries import query_names, query_text
+from dredes_analysis.common.database import connect
+from dredes_analysis.querying.named_queries import macros, query_names, query_text, with_needs
 
 CELL = ["study", "algorithm", "dimension", "function_id"]
 
@@ -25,9 +26,25 @@ def times(main):
 
 
 @pytest.mark.parametrize("name", query_names())
-def test_every_query_opens_with_its_question_and_runs_without_parameters(main, name):
+def test_every_query_opens_with_its_question(name):
     assert "?" in query_text(name).splitlines()[0]
-    assert len(main.query(name)) or name.startswith("kept_")
+
+
+def test_the_queries_that_no_other_uses_run_without_parameters(main):
+    empty = {"kept_coordinates", "kept_overlap", "vector_over_time"}
+    with connect() as connection:
+        used = {part for name in query_names() for part in with_needs(connection, [name])[:-1]}
+    assert set(macros()) <= used
+    for name in set(query_names()) - used:
+        assert len(main.query(name)) or name in empty, name
+
+
+def test_a_macro_works_in_ones_own_query(main):
+    rows = main.sql(
+        "SELECT exact_sum(1 / 3) AS third, max(spent) AS last FROM progress_of(run_results)"
+    )
+    expected = main.sql("SELECT count(*) / 3, max(evaluations) FROM progress")
+    assert rows.iloc[0].tolist() == approx(expected.iloc[0].tolist())
 
 
 def test_best_algorithm(world, main, times):
@@ -42,7 +59,8 @@ def test_speedup(main, times):
     wide = times.query("dimension == 5").pivot(index=["function_id", "target"], columns="algorithm")
     for row in main.query("speedup").query("dimension == 5").itertuples():
         ratios = wide.ert["standard"] / wide.ert[row.algorithm]
-        assert row.speedup == approx(stats.gmean(ratios[ratios.between(0, np.inf, "neither")]))
+        both = ratios[ratios.between(0, np.inf, "neither")]
+        assert row.speedup == approx(stats.gmean(both.groupby("function_id").agg(stats.gmean)))
         assert row.only_by_baseline == (ratios == 0).sum()
 
 

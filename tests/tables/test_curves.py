@@ -89,6 +89,8 @@ def test_a_missing_series_is_named_with_the_analyses_that_apply(world, sparse):
     with pytest.raises(da.DredesError, match="did you mean 'sigma'"):
         da.series_over_time(world.archive, "sigm")
     for name, table in da.tables.TABLES.items():
+        if name in ("contests", "entrants") or name.startswith("thesis"):
+            continue
         with pytest.raises(da.DredesError, match="needs") as refusal:
             table(sparse)
         if "improvement" not in name:

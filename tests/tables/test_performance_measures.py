@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -18,7 +20,7 @@ def test_targets_hit(world, targets):
     assert list(table.columns) == [*da.store.IDENTITY, "targets_hit"]
     assert len(table) == sum(map(len, world.cells.values()))
     for row in table.itertuples():
-        run = world.runs_of(row)[row.run - 1]
+        run = world.gauged(row, targets)[row.run - 1]
         assert row.targets_hit == sum(run.hitting_time(t) < np.inf for t in targets or GRID)
 
 
@@ -29,13 +31,14 @@ def test_expected_running_time(world, targets):
     assert set(table.target) == set(expected_targets)
     assert len(table) == len(world.cells) * len(expected_targets)
     for row in table.itertuples():
-        runs = world.runs_of(row)
+        runs = world.gauged(row, targets)
         times = np.array([run.hitting_time(row.target) for run in runs])
         spent = np.minimum(times, [len(run.values) for run in runs]).sum()
         assert row.successes == np.isfinite(times).sum()
         assert row.ert == approx(spent / row.successes if row.successes else np.inf)
         assert row.ert_per_dimension == approx(row.ert / row.dimension)
-        assert row.measure == ("f_best" if runs[0].f_opt is None else "precision")
+        raw = "f_best" if targets else "gap"
+        assert row.measure == (raw if row.study.startswith("raw") else "precision")
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 7, 8, 9, 64])
@@ -51,45 +54,68 @@ def test_a_target_is_exact_to_the_last_bit(archive_of):
     assert table.ert.tolist() == [3, 4, np.inf]
 
 
-def share(world, row, targets, per_function):
-    width = 4 if per_function else 3
-    key = (row.study, row.algorithm, row.dimension, getattr(row, "function_id", None))[:width]
-    runs = [run for cell, runs in world.cells.items() if cell[:width] == key for run in runs]
-    return np.mean([run.hitting_time(target) <= row.budget for run in runs for target in targets])
-
-
-@pytest.mark.parametrize("per_function", [False, True])
-def test_ecdf_and_attainment(world, per_function):
+@pytest.mark.parametrize("by", ["suite", "group", "function"])
+def test_ecdf_and_attainment(world, by):
     budgets = [1, 17, 100, 10**6]
-    curve = da.ecdf(world.archive, budgets=budgets, per_function=per_function)
-    assert len(curve) == 4 * len({cell[: 3 + per_function] for cell in world.cells})
+    functions = da.tables.contests(world.archive).set_index("contest").function_ids
+
+    def share(row, targets, given):
+        covered = [row.function_id] if by == "function" else functions[row.contest]
+        if by == "group" and row.suite == "bbob":
+            first, last = map(int, row.group.split()[0][1:].split("-"))
+            covered = [f for f in covered if first <= f <= last]
+        cells = [SimpleNamespace(**row._asdict() | {"function_id": f}) for f in covered]
+        return np.mean(
+            [
+                np.mean([run.hitting_time(t) <= row.budget for run in runs for t in targets])
+                for runs in (world.gauged(cell, given) for cell in cells)
+            ]
+        )
+
+    curve = da.ecdf(world.archive, budgets=budgets, by=by)
+    assert set(curve.entrant) >= {"standard (main)", "standard (short)", "rf+noprobe"}
+    assert (curve.cut_short == (curve.budget == 10**6)).all()
     for row in curve.itertuples():
-        assert row.share == approx(share(world, row, GRID, per_function))
-    surface = da.attainment(world.archive, OFF_GRID, budgets, per_function)
+        assert row.share == approx(share(row, GRID, None))
+    surface = da.attainment(world.archive, OFF_GRID, budgets, by=by)
     assert len(surface) == len(curve) * len(OFF_GRID)
     for row in surface.itertuples():
-        assert row.share == approx(share(world, row, [row.target], per_function))
+        assert row.share == approx(share(row, [row.target], OFF_GRID))
 
 
-def test_default_budgets_run_from_one_to_each_studys_longest_run(world):
-    for key, curve in da.ecdf(world.archive).groupby(["study", "dimension"]):
-        assert (curve.budget.min(), curve.budget.max()) == (1, world.longest(*key))
+def test_default_budgets_run_from_one_to_each_entrants_own(world):
+    for study, curve in da.ecdf(world.archive, per_function=True).groupby("study"):
+        assert (curve.budget.min(), curve.budget.max()) == (1, 100 if study == "short" else 160)
 
 
 @pytest.mark.parametrize(
-    ("budget", "lower", "upper"), [(None, 1e-8, 1e2), (30, 1, 60), (999, 1e-3, 1)]
+    ("budget", "lower", "upper"), [(None, None, None), (30, 1, 60), (999, 1e-3, 1)]
 )
 def test_aocc(world, budget, lower, upper):
     table = da.aocc(world.archive, budget, lower, upper)
-    assert len(table) == len(world.cells)
+    cells = table[["study", "algorithm", "dimension", "function_id"]]
+    assert set(cells.itertuples(index=False)) == set(world.cells)
+    assert set(table.budget) == ({budget} if budget else {100, 160})
+    low, high = lower or 1e-8, upper or 1e2
     for row in table.itertuples():
-        assert row.budget == (budget or world.longest(row.study, row.dimension))
         areas = []
-        for run in world.runs_of(row):
+        for run in world.gauged(row, lower):
             curve = run.curve[np.minimum(np.arange(row.budget), len(run.curve) - 1)]
-            height = np.log10(np.clip(curve, lower, upper) / lower) / np.log10(upper / lower)
+            height = np.log10(np.clip(curve, low, high) / low) / np.log10(high / low)
             areas.append(np.mean(1 - height if run.sign == 1 else height))
         assert (row.aocc, row.std) == approx((np.mean(areas), np.std(areas, ddof=1)))
+
+
+def test_run_scores(world):
+    table = da.tables.run_scores(world.archive)
+    assert table.query("main").run_id.is_unique
+    assert table.groupby(
+        ["contest", "tier", "entrant", "function_id"]
+    ).weight.sum().tolist() == approx([1] * len(da.aocc(world.archive)))
+    for row in table.itertuples():
+        assert row.value == world.runs_of(row)[row.run - 1].value_at(row.budget)
+        level = world.gauged(row, None)[row.run - 1].value_at(row.budget)
+        assert row.targets_hit == sum(level <= target for target in GRID)
 
 
 def check_summary(row, sample):
@@ -145,8 +171,10 @@ def test_runs_that_logged_no_evaluations_are_not_counted_as_failures(tmp_path):
         with pytest.raises(da.DredesError, match=r"needs 'evaluations'.*apply: final_values"):
             measure(archive)
     assert da.final_values(archive)["mean"].tolist() == [1.5, 3.5, 0]
-    assert da.compare(archive).effect.tolist() == [1]
-    assert da.rank(archive).algorithm.tolist() == ["a", "b"]
+    assert da.compare(archive).outcome.tolist() == ["too few runs", "not comparable"]
+    ranking = da.rank(archive)
+    assert ranking.mean_rank[:2].tolist() == [1, 2]
+    assert "evaluations were not logged" in ranking.set_index("algorithm").left_out["c"]
 
 
 @pytest.mark.parametrize(
@@ -156,6 +184,10 @@ def test_runs_that_logged_no_evaluations_are_not_counted_as_failures(tmp_path):
         (lambda a: da.expected_running_time(a, "1e-8"), "finite number, not '1e-8'"),
         (lambda a: da.ecdf(a, [np.nan]), "a target must be a finite"),
         (lambda a: da.fixed_budget(a, [0]), "a budget must be a whole number from 1"),
+        (lambda a: da.ecdf(a, by="groups"), "did you mean 'group'"),
+        (lambda a: da.compare(a, reference="standard"), r"name one of 'standard \(main\)'"),
+        (lambda a: da.compare(a, reference="rf+noprobe", pairs="all"), "not both"),
+        (lambda a: da.ert_table(a, "rf+noprob"), r"did you mean 'rf\+noprobe'"),
         (lambda a: da.aocc(a, lower=0), "0 < lower < upper"),
         (lambda a: da.aocc(a, budget=1e30), "budget must be a whole number"),
         (lambda a: da.dimension_frequency(a, top=0), "top must be"),

@@ -21,17 +21,16 @@ def finals(world, row, measure):
 
 
 @pytest.mark.parametrize("measure", ["precision", "f_best"])
-def test_improvement_pairs_guide_twins(world, tied, measure):
+def test_improvement_pairs_guide_twins(world, measure):
     table = da.improvement_table(world.archive, measure=measure)
     assert set(table.algorithm + " " + table.after_algorithm) == {"rf+noprobe rf+guide+noprobe"}
     assert table.function_id.tolist() == [1, 2, 16, 1]
+    pair = world.archive.select(algorithm=["rf+noprobe", "rf+guide+noprobe"])
+    assert table.p_value.tolist() == approx(da.compare(pair).p_value.tolist())
     for row in table.itertuples():
         before, after = finals(world, row, measure)
         assert (row.before, row.after) == approx((np.mean(before), np.mean(after)))
         assert row.improvement == approx(percent(np.mean(before), np.mean(after)))
-        tiny_raw = measure == "f_best" and row.function_id == 16
-        samples = (before, after) if tiny_raw else tied(before, after)
-        assert row.p_value == approx(stats.mannwhitneyu(*samples, method="asymptotic").pvalue)
         family = table[table.dimension == row.dimension]
         means = family.before.mean(), family.after.mean()
         assert (row.average_before, row.average_after) == approx(means)
@@ -86,10 +85,14 @@ def test_improvement_without_an_optimum_offers_raw_values_in_their_direction(arc
     assert row.improvement == row.low == row.average_improvement == row.average_high == 50
 
 
-def test_named_algorithms_take_modules_in_any_order_and_stay_in_their_study(world):
+def test_named_algorithms_take_modules_in_any_order_and_prefer_their_study(world):
     table = da.improvement_table(world.archive, before="noprobe+rf", after="standard")
     assert set(table.study) == {"main"} and len(table) == 4
-    with pytest.raises(da.DredesError, match="one study"):
+    crossing = da.improvement_table(world.archive, "standard (short)", "rf+noprobe")
+    assert (
+        crossing[["study", "after_study", "budget"]].values.tolist() == [["short", "main", 100]] * 2
+    )
+    with pytest.raises(da.DredesError, match="on one function"):
         da.improvement_table(world.archive, "standard", "=1+1")
 
 

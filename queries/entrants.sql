@@ -1,0 +1,67 @@
+-- Who is in each tier of each contest, and why is anybody else of that suite and dimension not?
+--
+-- Parameter: budget (see tiers). `left_out` is NULL for those who are ranked there.
+-- A suite and dimension whose runs were all cut off has rows without a contest.
+WITH everybody AS (
+    SELECT suite, dimension, entrant_id, count_if(cut_off)::BIGINT AS cut_off_runs,
+           bool_and(cut_off) AS all_cut_off
+    FROM run_labels
+    GROUP BY ALL
+),
+budgets AS (
+    SELECT contest_id, tier, min(budget) AS budget FROM tiers GROUP BY ALL
+),
+fields AS (
+    SELECT contest_id, suite, dimension, unnest(grounds) AS ground
+    FROM (SELECT DISTINCT contest_id, suite, dimension, grounds FROM contestants)
+),
+needed AS (
+    FROM fields JOIN (SELECT DISTINCT ground, problem, longest IS NULL AS untimed FROM entrant_grounds)
+        USING (ground)
+),
+-- What each entrant has on each contest's problems.
+attempts AS (
+    SELECT contest_id, entrant_id, count(DISTINCT problem) AS functions_run,
+           bool_or(needed.untimed) AS contest_untimed, bool_or(longest IS NULL) AS untimed,
+           bool_and(measure = 'f_best') AS raw,
+           sum(runs) FILTER (entrant_starts.ground = needed.ground)::BIGINT AS runs,
+           min(allowance) FILTER (entrant_starts.ground = needed.ground) AS allowance
+    FROM needed JOIN entrant_starts USING (problem)
+    GROUP BY ALL
+),
+late AS (
+    SELECT DISTINCT contest_id, tier, entrant_starts.entrant_id, true AS is_late
+    FROM (SELECT DISTINCT contest_id, tier, problem, budget FROM tiers)
+    JOIN entrant_starts USING (problem)
+    WHERE first_logged > budget
+),
+verdicts AS (
+    SELECT *, CASE
+        WHEN ranked THEN if(entrants = 1, 'has no rival', NULL)
+        WHEN all_cut_off THEN 'all its runs were cut off'
+        WHEN entrant_id NOT IN (SELECT entrant_id FROM entrant_grounds) THEN 'logged no values'
+        WHEN coalesce(functions_run, 0) = 0 AND functions = 1 THEN 'has no complete run on this function'
+        WHEN coalesce(functions_run, 0) < functions
+            THEN format('has complete runs on {} of the {} functions', coalesce(functions_run, 0), functions)
+        WHEN NOT coalesce(contestant, false) THEN CASE
+            WHEN untimed OR contest_untimed THEN 'cannot be given an equal budget, since evaluations were not logged'
+            WHEN entrants = 1 AND runs > 0 THEN 'is ranked in another contest'
+            ELSE 'ran other instances, whose raw values are not comparable without a known optimum'
+        END
+        WHEN is_late THEN 'had logged no value by this budget'
+        WHEN tier IS NULL THEN 'has no rival with values within its budget'
+        ELSE format('was cut off after {:,} evaluations', allowance)
+    END AS left_out
+    FROM everybody
+    LEFT JOIN contests USING (suite, dimension)
+    LEFT JOIN budgets USING (contest_id)
+    LEFT JOIN attempts USING (contest_id, entrant_id)
+    LEFT JOIN (SELECT contest_id, entrant_id, true AS contestant FROM contestants) USING (contest_id, entrant_id)
+    LEFT JOIN (SELECT DISTINCT contest_id, tier, entrant_id, true AS ranked FROM tiers)
+        USING (contest_id, tier, entrant_id)
+    LEFT JOIN late USING (contest_id, tier, entrant_id)
+)
+SELECT contest, tier, coalesce(main AND tier = 1, false) AS main, suite, dimension, budget,
+       study, algorithm, entrant, coalesce(runs, 0) AS runs, cut_off_runs, left_out
+FROM verdicts JOIN entrant_names USING (entrant_id)
+ORDER BY suite, dimension, contest_id, tier, left_out IS NOT NULL, entrant_id

@@ -1,0 +1,62 @@
+-- At which budgets is each contest judged, and who reached them? A row for a tier, entrant and problem.
+--
+-- Parameter: budget, to judge everybody at this one instead.
+-- Entrants join in the order of their budgets, the largest first. A tier's budget on a problem is
+-- the largest that all its entrants had. An entrant that would cut one by over a fifth starts
+-- another tier, which those before it enter too. So a brief entrant shortens nobody's contest.
+-- Of very many tiers, the nine weightiest are kept, and the one that holds everybody.
+-- `tier` counts from the weightiest. An entrant that had logged nothing by a tier's budget is not in it.
+WITH entries AS MATERIALIZED (
+    SELECT contest_id, has_rival, entrant_id, problem, min(allowance) AS allowance,
+           max(longest) AS longest, max(first_logged) AS first_logged
+    FROM (SELECT *, unnest(grounds) AS ground FROM contestants)
+    JOIN entrant_starts USING (entrant_id, ground)
+    GROUP BY ALL
+),
+places AS MATERIALIZED (
+    SELECT contest_id, entrant_id,
+           row_number() OVER (PARTITION BY contest_id ORDER BY
+               min(allowance) DESC NULLS FIRST, sum(coalesce(allowance, longest)) DESC, entrant_id
+           ) AS place
+    FROM entries
+    GROUP BY contest_id, entrant_id
+),
+budgets AS MATERIALIZED (
+    SELECT contest_id, problem, place,
+           coalesce(getvariable('budget'), min(allowance) OVER so_far, max(longest) OVER so_far) AS budget
+    FROM entries JOIN places USING (contest_id, entrant_id)
+    WINDOW so_far AS (PARTITION BY contest_id, problem ORDER BY place)
+    QUALIFY place > 1 OR NOT has_rival
+),
+bands AS (
+    SELECT *, floor(log(1.25, greatest(first(budget) OVER joining / greatest(budget, 1), 1))) AS band
+    FROM budgets
+    WINDOW joining AS (PARTITION BY contest_id, problem ORDER BY place)
+),
+ends AS (
+    SELECT contest_id, place, bool_or(next_band IS NULL) AS has_everybody,
+           place * exact_sum(ln(2 + coalesce(budget, 0))) AS size
+    FROM (
+        SELECT *, lead(coalesce(band, 0)) OVER (PARTITION BY contest_id, problem ORDER BY place) AS next_band
+        FROM bands
+    )
+    GROUP BY contest_id, place
+    HAVING has_everybody OR bool_or(next_band > band)
+    QUALIFY has_everybody OR row_number() OVER (PARTITION BY contest_id ORDER BY size DESC, place) < 10
+),
+members AS (
+    SELECT contest_id, ends.place, size, has_rival, entrant_id, problem, budget
+    FROM ends
+    JOIN budgets USING (contest_id, place)
+    JOIN (SELECT * RENAME (place AS own_place) FROM entries JOIN places USING (contest_id, entrant_id))
+        USING (contest_id, problem)
+    WHERE own_place <= ends.place
+    QUALIFY getvariable('budget') IS NOT NULL OR NOT has_rival OR bool_or(first_logged > budget)
+        OVER (PARTITION BY contest_id, ends.place, entrant_id) IS NOT TRUE
+)
+SELECT contest_id, dense_rank() OVER (PARTITION BY contest_id ORDER BY size DESC, place) AS tier,
+       has_rival, entrant_id, problem, budget
+FROM (
+    FROM members
+    QUALIFY NOT has_rival OR count(*) OVER (PARTITION BY contest_id, place, problem) > 1
+)
