@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 import dredes_analysis as da
 import runner
 from dredes_analysis.features import SERIES
-from dredes_analysis.features.sets import feature_set
+from dredes_analysis.features.sets import feature_sets
 
 STUDY = runner.Study(
     name="features", functions=[2, 8, 15, 21], runs=100, generations=500, sigma=0.5
@@ -55,7 +55,7 @@ def compare(archive: da.Archive, length: int) -> str:
         [length],
     )
     series = rows["run_id"].nunique() * len(SERIES)
-    compute = feature_set("tsfresh").compute
+    compute = feature_sets("tsfresh")[0].compute
     blocks = [
         {name: rows[name].to_numpy().reshape(-1, length)[part] for name in SERIES}
         for part in np.array_split(np.arange(series // len(SERIES)), 8)

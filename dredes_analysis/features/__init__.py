@@ -1,4 +1,4 @@
-"""Time-series features of runs. `extraction.py` is the place to start."""
+"""Features of runs. `extraction.py` is the place to start."""
 
 import lazy_loader
 

@@ -1,6 +1,11 @@
-from .extraction import RunsLeftOut as RunsLeftOut
+from .choice import Choice as Choice
+from .choice import richest_features as richest_features
+from .descriptions import describe_feature as describe_feature
 from .extraction import cache_features as cache_features
 from .extraction import extract_features as extract_features
+from .extraction import extract_like as extract_like
 from .extraction import window_features as window_features
-from .sets import SERIES as SERIES
+from .provenance import check_comparable as check_comparable
+from .reasons import RunsLeftOut as RunsLeftOut
 from .transformer import FeatureExtractor as FeatureExtractor
+from .tsfresh_settings import SERIES as SERIES

@@ -1,92 +1,118 @@
-"""Describe each run of an archive, or each window of a run, by time-series features."""
+"""Describe each run of an archive, or each window of a run, by features."""
 
-import numbers
-import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
+from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import run_tasks
-from dredes_analysis.features import tasks
-from dredes_analysis.features.frames import assemble
-from dredes_analysis.features.series import GAPS, SHORTEST, TOO_SHORT
-from dredes_analysis.features.sets import Features, FeatureSet, SeriesNames, feature_set
+from dredes_analysis.features import reasons, tasks
+from dredes_analysis.features.choice import common_evaluations
+from dredes_analysis.features.frames import assemble, join
+from dredes_analysis.features.provenance import check_comparable, own_calculators
+from dredes_analysis.features.reasons import Reason
+from dredes_analysis.features.series import SHORTEST
+from dredes_analysis.features.sets import (
+    EvaluationSet,
+    Features,
+    FeatureSet,
+    SeriesSet,
+    feature_sets,
+)
+from dredes_analysis.features.tsfresh_settings import SeriesNames
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.store import Batch, BatchFeatures, has_features
 
+DEFAULT_LENGTH = 100
 # Less work than this is over before worker processes would have started.
 RUNS_WORTH_PROCESSES = 2000
-
-ADVICE = {
-    TOO_SHORT: "Choose fewer generations, or length=None for whole runs.",
-    GAPS: (
-        "Features need every generation: choose a length before the first gap, or, to describe "
-        "evenly spaced samples, import them numbered 1, 2, 3, …"
-    ),
-}
+EVALUATIONS_WORTH_PROCESSES = 300_000
 
 
-class RunsLeftOut(UserWarning):
-    """Some of the selected runs have no features. The message says how many, and why."""
+@dataclass(frozen=True)
+class _Request:
+    """Checked arguments. `length` or `evaluations` is None if no set counts in that unit."""
+
+    archive: Archive
+    runs: dict[Batch, int]
+    sets: list[FeatureSet]
+    length: int | None
+    evaluations: int | None
+
+    def span(self, chosen: FeatureSet) -> int | None:
+        return self.evaluations if isinstance(chosen, EvaluationSet) else self.length
 
 
 def extract_features(
     archive: Archive,
     features: Features = "dynamics",
-    length: int | None = 100,
+    length: int | None = DEFAULT_LENGTH,
     *,
     series: SeriesNames = None,
+    evaluations: int | None = None,
 ) -> pd.DataFrame:
     """A row of features for each run, indexed and ordered by the run's identity.
 
     Args:
-        features: "dynamics", "paper32", "tsfresh" (all its defaults), or tsfresh settings, either
-            `{calculator: parameters}` or `{series: {calculator: parameters}}`.
+        features: For a CMA-ES "dynamics", "paper32" or "tsfresh" (all its defaults). For any
+            optimiser "values", "search" or "landscape". Or tsfresh settings, either
+            `{calculator: parameters}` or `{series: {calculator: parameters}}`. A list joins sets.
         length: How many generations to describe, from the first; None for the whole run.
         series: Columns of `iterations` to describe instead of the usual eight, such as your own.
+        evaluations: How many "values", "search" and "landscape" describe, from the first. The
+            default is 600, or fewer if one of the algorithms was given fewer.
 
-    Results are cached in the archive. An undefined or infinite feature is NaN. A run without a
-    finite value in each generation up to `length` is left out, with a `RunsLeftOut` warning.
+    Results are cached in the archive. An undefined or infinite feature is NaN. A run that lacks
+    what one of the sets needs is left out, with a `RunsLeftOut` warning.
 
-    >>> extract_features(archive, "paper32", length=100)
-    >>> extract_features(archive, {"quantile": [{"q": 0.1}]}, length=None, series=["sigma"])
+    >>> da.extract_features(archive, "paper32", length=100)
+    >>> da.extract_features(archive, ["dynamics", "values"], length=50, evaluations=400)
+    >>> da.extract_features(archive, {"quantile": [{"q": 0.1}]}, length=None, series=["sigma"])
     """
-    length = _checked_length(length)
-    batches, chosen = _batches(archive), feature_set(features, series)
-    runs = _run_counts(batches)
-    results = _run(partial(tasks.describe_runs, chosen, length), chosen, length, runs)
-    frame, left_out = assemble(batches, results, sum(runs.values()))
-    reasons = _report(archive, chosen, length, len(frame), left_out)
-    frame.attrs = {"feature_set": chosen.definition, "length": length, "left_out": reasons}
+    request = _request(archive, features, length, series, evaluations)
+    results = (_run(tasks.describe_runs, request, chosen) for chosen in request.sets)
+    return _frame(request, results, sum(request.runs.values()))
+
+
+def extract_like(archive: Archive, attrs: Mapping[str, Any]) -> pd.DataFrame:
+    """Features of other runs, made as those were whose frame had these `attrs`.
+
+    >>> from dredes_analysis.features import extract_like
+    >>> extract_like(archive.select(function_id=1), features.attrs)
+    """
+    frame = extract_features(
+        archive, attrs["feature_set"], attrs.get("length"), evaluations=attrs.get("evaluations")
+    )
+    check_comparable(attrs, frame)
     return frame
 
 
 def cache_features(
     archive: Archive,
     features: Features = "dynamics",
-    length: int | None = 100,
+    length: int | None = DEFAULT_LENGTH,
     *,
     series: SeriesNames = None,
+    evaluations: int | None = None,
 ) -> int:
     """Store what `extract_features` would give, a batch at a time. Returns the number of runs.
 
-    >>> cache_features(archive, "tsfresh", length=500)
-    >>> archive.sql("SELECT avg(value) FROM features WHERE feature = 'sigma__median'")
+    >>> da.cache_features(archive, "paper32", length=50)
+    >>> archive.sql("SELECT avg(value) FROM features WHERE feature = 'ps_norm__median'")
     """
-    length = _checked_length(length)
-    batches, chosen = _batches(archive), feature_set(features, series)
-    if not chosen.cacheable:
+    request = _request(archive, features, length, series, evaluations)
+    if not all(chosen.cacheable for chosen in request.sets):
         raise DredesError("your own calculators are never cached; use extract_features for them")
-    described = 0
-    left_out: dict[str, str] = {}
-    task = partial(tasks.cache_runs, chosen, length)
-    for result in _run(task, chosen, length, _run_counts(batches)):
-        described += len(result.runs)
-        left_out |= result.left_out
-    _report(archive, chosen, length, described, left_out)
+    left_out: dict[str, Reason] = {}
+    for chosen in reversed(request.sets):
+        for result in _run(tasks.cache_runs, request, chosen):
+            left_out |= result.left_out
+    described = sum(request.runs.values()) - len(left_out)
+    _report(request, described, left_out)
     return described
 
 
@@ -102,73 +128,123 @@ def window_features(
 
     The index has a further level, `generation`: the window's last. Windows are not cached.
 
-    >>> window_features(archive.select(function_id=13), "paper32", window=40, step=20)
+    >>> da.window_features(archive.select(function_id=13), "paper32", window=40, step=20)
     """
-    window, step = _at_least(SHORTEST, "window", window), _at_least(1, "step", step)
-    batches, chosen = _batches(archive), feature_set(features, series)
-    generations = (batch.read("runs", ["generations"])[0].fill_null(0) for batch in batches)
+    window = whole_number(window, "window", SHORTEST, tasks.MOST_VALUES)
+    step = whole_number(step, "step", 1, tasks.MOST_VALUES)
+    sets = feature_sets(features, series)
+    if others := [chosen.name for chosen in sets if isinstance(chosen, EvaluationSet)]:
+        raise DredesError(f"windows count generations, but {others[0]!r} describes evaluations")
+    request = _Request(archive, _run_counts(archive), sets, window, None)
+    generations = (batch.read("runs", ["generations"])[0].fill_null(0) for batch in request.runs)
     rows = sum(int(((g.to_numpy() - window) // step + 1).clip(0).sum()) for g in generations)
-    task = partial(tasks.describe_windows, chosen, window, step)
-    results = run_tasks(task, batches, "Describing windows", threads=rows < RUNS_WORTH_PROCESSES)
-    frame, left_out = assemble(batches, results, rows)
-    reasons = _report(archive, chosen, window, len(frame), left_out)
-    frame.attrs = {"feature_set": chosen.definition, "length": window, "left_out": reasons}
-    return frame
+    work = (
+        partial(tasks.describe_windows, s, window, step) for s in sets if isinstance(s, SeriesSet)
+    )
+    threads = rows < RUNS_WORTH_PROCESSES
+    results = (
+        run_tasks(task, request.runs, "Describing windows", threads=threads) for task in work
+    )
+    return _frame(request, results, rows)
 
 
-def _checked_length(length: int | None) -> int | None:
-    return None if length is None else _at_least(SHORTEST, "length", length)
-
-
-def _at_least(lowest: int, name: str, value: int) -> int:
-    if not isinstance(value, numbers.Integral) or not lowest <= int(value) <= tasks.MOST_VALUES:
+def _request(
+    archive: Archive,
+    features: Features,
+    length: int | None,
+    series: SeriesNames,
+    evaluations: int | None,
+) -> _Request:
+    sets = feature_sets(features, series)
+    if any(isinstance(chosen, SeriesSet) for chosen in sets):
+        if length is not None:
+            length = whole_number(length, "length", SHORTEST, tasks.MOST_VALUES)
+    elif length in (DEFAULT_LENGTH, None):
+        length = None
+    else:
         raise DredesError(
-            f"{name} must be a whole number from {lowest} to {tasks.MOST_VALUES:,}, not {value!r}"
+            f"{sets[0].name!r} describes evaluations, not generations; give `evaluations` in "
+            f"place of the length {length!r}"
         )
-    return int(value)
+    runs = _run_counts(archive)
+    if any(isinstance(chosen, EvaluationSet) for chosen in sets):
+        evaluations = common_evaluations(list(runs)) if evaluations is None else evaluations
+        evaluations = whole_number(evaluations, "evaluations", SHORTEST, tasks.MOST_VALUES)
+    elif evaluations is not None:
+        raise DredesError(
+            f"{sets[0].name!r} describes generations, so it takes `length`; `evaluations` is for "
+            "'values', 'search' and 'landscape'"
+        )
+    return _Request(archive, runs, sets, length, evaluations)
 
 
-def _batches(archive: Archive) -> list[Batch]:
+def _run_counts(archive: Archive) -> dict[Batch, int]:
     if not isinstance(archive, Archive):
         raise DredesError(f"features come from an Archive(path), not {type(archive).__name__}")
-    return archive.batches()
-
-
-def _run_counts(batches: list[Batch]) -> dict[Batch, int]:
-    return {batch: len(batch.read("runs", ["run"])) for batch in batches}
+    return {batch: len(batch.read("runs", ["run"])) for batch in archive.batches()}
 
 
 def _run(
-    task: Callable[[Batch], BatchFeatures],
+    task: Callable[[FeatureSet, int | None, Batch], BatchFeatures],
+    request: _Request,
     chosen: FeatureSet,
-    length: int | None,
-    runs: dict[Batch, int],
 ) -> Iterator[BatchFeatures]:
-    due = [0 if has_features(b, chosen.name, length) else n for b, n in runs.items()]
+    span = request.span(chosen)
+    due = [0 if has_features(b, chosen.name, span) else n for b, n in request.runs.items()]
+    small = sum(due) < RUNS_WORTH_PROCESSES
+    if isinstance(chosen, EvaluationSet):
+        small = sum(due) * (span or 0) < EVALUATIONS_WORTH_PROCESSES
     return run_tasks(
-        task,
-        runs,
+        partial(task, chosen, span),
+        request.runs,
         f"Extracting {chosen.name} features",
-        threads=chosen.cacheable and sum(due) < RUNS_WORTH_PROCESSES,
+        threads=chosen.cacheable and small,
         weights=[1 + count for count in due],
     )
 
 
-def _report(
-    archive: Archive, chosen: FeatureSet, length: int | None, rows: int, left_out: dict[str, str]
-) -> dict[str, int]:
-    """Warn of runs without features, or refuse if no run has any. Counts them by reason."""
-    reasons = Counter(left_out.values())
-    example = {reason: run_id for run_id, reason in reversed(left_out.items())}
-    causes = "; ".join(f"{n:,} {why} (such as {example[why]})" for why, n in reasons.items())
-    advice = "".join(f" {ADVICE[reason]}" for reason in reasons if reason in ADVICE)
-    subject = f"{chosen.name!r} features of {f'{length} generations' if length else 'whole runs'}"
+def _frame(
+    request: _Request, results: Iterator[Iterator[BatchFeatures]], rows: int
+) -> pd.DataFrame:
+    """`results` has an iterator over the batches for each set."""
+    frame, left_out = join([assemble(list(request.runs), of_set, rows) for of_set in results])
+    _report(request, len(frame), left_out)
+    definitions = [chosen.definition for chosen in request.sets]
+    if "values" in definitions:
+        frame = _without_partly_logged(frame)
+    frame.attrs = {
+        "feature_set": definitions if len(definitions) > 1 else definitions[0],
+        "length": request.length,
+        "evaluations": request.evaluations,
+        "calculators": own_calculators(definitions),
+        "left_out": reasons.counted(left_out),
+    }
+    return frame
+
+
+def _without_partly_logged(frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop the generations' features if an algorithm has none, or their gaps would give it away."""
+    from dredes_analysis.features.black_box.values import OF_GENERATIONS
+
+    logged = frame[OF_GENERATIONS].notna().any(axis=1).groupby(["study", "algorithm"]).any()
+    return frame if logged.all() else frame.drop(columns=OF_GENERATIONS)
+
+
+def _report(request: _Request, rows: int, left_out: Mapping[str, Reason]) -> None:
+    """Warn of runs without features, or refuse if no run has any."""
+    subject = " and ".join(_subject(request, chosen) for chosen in request.sets)
     if not rows:
         from dredes_analysis.tables.requirements import require_series
 
-        require_series(archive, chosen.series, f"the feature set {chosen.name!r}")
-        raise DredesError(f"no run has {subject}: {causes}.{advice}")
+        for chosen in request.sets:
+            if isinstance(chosen, SeriesSet):
+                require_series(request.archive, chosen.series, f"the feature set {chosen.name!r}")
+        raise DredesError(f"no run has {subject}: {reasons.explained(left_out)}")
     if left_out:
-        message = f"{len(left_out):,} runs are left out of the {subject}: {causes}.{advice}"
-        warnings.warn(message, RunsLeftOut, stacklevel=3)
-    return dict(reasons)
+        reasons.warn(left_out, subject)
+
+
+def _subject(request: _Request, chosen: FeatureSet) -> str:
+    unit = "evaluations" if isinstance(chosen, EvaluationSet) else "generations"
+    span = request.span(chosen)
+    return f"{chosen.name!r} features of {f'{span} {unit}' if span else 'whole runs'}"

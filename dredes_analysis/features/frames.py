@@ -8,27 +8,40 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from dredes_analysis.features.reasons import Reason
 from dredes_analysis.features.tasks import check_same_columns, refuse_if_too_many
 from dredes_analysis.store import IDENTITY, Batch, BatchFeatures, Cell
 
 
 def assemble(
     batches: list[Batch], results: Iterable[BatchFeatures], most_rows: int
-) -> tuple[pd.DataFrame, dict[str, str]]:
+) -> tuple[pd.DataFrame, dict[str, Reason]]:
     """The frame, and the reason for each run left out."""
     # After a refusal, a notebook keeps the traceback, and with it the workers would go on.
     with closing(cast(Generator[BatchFeatures, None, None], results)):
         return _fill(batches, results, most_rows)
 
 
+def join(
+    parts: list[tuple[pd.DataFrame, dict[str, Reason]]],
+) -> tuple[pd.DataFrame, dict[str, Reason]]:
+    """What several sets gave, for the runs that they all describe, with each column once."""
+    frames = [frame for frame, _ in parts]
+    left_out = {run_id: why for _, reasons in reversed(parts) for run_id, why in reasons.items()}
+    if len(frames) == 1 or any(frame.empty for frame in frames):
+        return min(frames, key=len), left_out
+    frame = pd.concat([f[~f.index.isin(left_out, level="run_id")] for f in frames], axis=1)
+    return frame.loc[:, ~frame.columns.duplicated()], left_out
+
+
 def _fill(
     batches: list[Batch], results: Iterable[BatchFeatures], most_rows: int
-) -> tuple[pd.DataFrame, dict[str, str]]:
+) -> tuple[pd.DataFrame, dict[str, Reason]]:
     """One array is filled as results arrive: joining them at the end would need twice as much."""
     names: list[str] = []
     values, filled = np.empty((0, 0)), 0
     labels: dict[Cell, np.ndarray] = {}
-    left_out: dict[str, str] = {}
+    left_out: dict[str, Reason] = {}
     for cell, pairs in groupby(zip(batches, results, strict=True), key=lambda pair: pair[0].cell):
         parts = [result for _, result in pairs]
         for part in parts:

@@ -7,64 +7,92 @@ import numpy as np
 import pyarrow as pa
 
 from dredes_analysis.common.errors import DredesError
+from dredes_analysis.features.reasons import Cause, Reason
 from dredes_analysis.store import Batch
 
 SHORTEST = 2
 
-# Each completes "3 runs …".
-TOO_SHORT = "are too short"
-GAPS = "skip generations"
-NOT_LOGGED = "have no logged generations"
-
 
 @dataclass(frozen=True)
 class Series:
-    """The rows of a batch, and where each usable run lies in them."""
+    """The wanted rows of a batch's usable runs, and where each run lies in them."""
 
     columns: dict[str, np.ndarray]
     runs: np.ndarray  # (runs, 2): instance and run
     starts: np.ndarray
     lengths: np.ndarray
-    left_out: dict[str, str]  # the reason, by run_id
+    left_out: dict[str, Reason]  # by run_id
 
 
-def read_series(batch: Batch, names: Sequence[str], length: int | None, shortest: int) -> Series:
-    """A run is usable if each series is finite in every generation from 1 to `length`.
+def read_series(
+    batch: Batch,
+    names: Sequence[str],
+    length: int | None,
+    shortest: int,
+    optional: Sequence[str] = (),
+    *,
+    ended: bool = False,
+) -> Series:
+    """A run is usable if each named series is finite in every generation from 1 to `length`.
 
-    With `length=None` that is to the run's end, which must not come before `shortest`.
+    With `length=None` that is to the run's end, which must not come before `shortest`. With
+    `ended`, it must not be an interruption either.
     """
-    rows = batch.read("iterations", list(dict.fromkeys(["instance", "run", "generation", *names])))
-    columns = {name: _floats(rows, name) for name in names}
-    instance, run, generation = (rows[key].to_numpy() for key in ("instance", "run", "generation"))
-    is_first = np.ones(len(rows), dtype=bool)
-    is_first[1:] = (instance[1:] != instance[:-1]) | (run[1:] != run[:-1])
-    starts = np.flatnonzero(is_first)
-    logged = np.diff(starts, append=len(rows))
+    wanted = dict.fromkeys(["instance", "run", "generation", *names, *optional])
+    rows = batch.read("iterations", list(wanted))
+    runs, firsts, logged = runs_in(rows)
     lengths = logged if length is None else np.minimum(logged, length)
+    starts = lengths.cumsum() - lengths
+    position = np.arange(lengths.sum()) - starts.repeat(lengths)
+    if len(position) < len(rows):
+        rows = rows.take(firsts.repeat(lengths) + position)
+    columns = {name: floats(rows, name) for name in (*names, *optional)}
 
-    def count_in_runs(condition: np.ndarray) -> np.ndarray:
-        so_far = np.concatenate([[0], condition.cumsum()])
-        return so_far[starts + lengths] - so_far[starts]
+    def in_each_run(condition: np.ndarray) -> np.ndarray:
+        return np.logical_or.reduceat(condition, starts)
 
-    expected = np.arange(1, len(rows) + 1) - starts.repeat(logged)
-    faults = {GAPS: count_in_runs(generation != expected) > 0, TOO_SHORT: lengths < shortest}
-    for name, values in columns.items():
-        if not (finite := np.isfinite(values)).all():
-            faults[f"lack {name!r}"] = count_in_runs(~np.isnan(values)) == 0
-            faults[f"have missing or infinite values of {name!r}"] = count_in_runs(~finite) > 0
+    faults: dict[Reason, np.ndarray] = {
+        (Cause.GAPS, ""): in_each_run(rows["generation"].to_numpy() != position + 1),
+        (Cause.TOO_SHORT, ""): lengths < shortest,
+    }
+    for name in names:
+        if not (finite := np.isfinite(columns[name])).all():
+            faults[Cause.NO_SERIES, name] = ~in_each_run(~np.isnan(columns[name]))
+            faults[Cause.NOT_FINITE, name] = in_each_run(~finite)
 
-    runs = np.column_stack([instance[starts], run[starts]])
     run_ids = np.array([batch.cell.run_id(*pair) for pair in runs.tolist()], dtype=object)
-    unlogged = set(batch.read("runs", ["run_id"])["run_id"].to_pylist()).difference(run_ids)
-    left_out = dict.fromkeys(sorted(unlogged), NOT_LOGGED)
+    cut_off = dict(
+        zip(*batch.read("runs", ["run_id", "cut_off"]).to_pydict().values(), strict=True)
+    )
+    if ended:
+        faults[Cause.CUT_OFF, ""] = np.array([cut_off[run_id] for run_id in run_ids], bool)
+    left_out: dict[str, Reason]
+    left_out = dict.fromkeys(sorted(cut_off.keys() - set(run_ids)), (Cause.NOT_LOGGED, ""))
     usable = np.ones(len(runs), dtype=bool)
     for reason, applies in faults.items():
         left_out |= dict.fromkeys(run_ids[applies & usable], reason)
         usable &= ~applies
-    return Series(columns, runs[usable], starts[usable], lengths[usable], left_out)
+    if not usable.all():
+        columns = {name: values[usable.repeat(lengths)] for name, values in columns.items()}
+        runs, lengths = runs[usable], lengths[usable]
+    return Series(columns, runs, lengths.cumsum() - lengths, lengths, left_out)
 
 
-def _floats(rows: pa.Table, name: str) -> np.ndarray:
+def runs_in(rows: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The instance and number of each run that has rows, its first row, and how many it has."""
+    instance, run = rows["instance"].to_numpy(), rows["run"].to_numpy()
+    is_first = np.ones(len(rows), dtype=bool)
+    is_first[1:] = (instance[1:] != instance[:-1]) | (run[1:] != run[:-1])
+    firsts = np.flatnonzero(is_first)
+    return (
+        np.column_stack([instance[firsts], run[firsts]]),
+        firsts,
+        np.diff(firsts, append=len(rows)),
+    )
+
+
+def floats(rows: pa.Table, name: str) -> np.ndarray:
+    """A column, with NaN for NULL."""
     kind = rows[name].type
     if not (pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
         raise DredesError(f"{name!r} holds {kind}, but a series has one number a generation")

@@ -1,54 +1,94 @@
 """Feature sets: what the `features` and `series` arguments mean, and how each set is computed."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from dredes_analysis.common.caching import cache_key
 from dredes_analysis.common.errors import DredesError, did_you_mean
-from dredes_analysis.common.files import checksum
+from dredes_analysis.features import tsfresh_settings
+from dredes_analysis.features.black_box import reading
+from dredes_analysis.features.series import Series
+from dredes_analysis.features.tsfresh_settings import SERIES, Arrays, SeriesNames, SettingsBySeries
+from dredes_analysis.store import Batch, BatchFeatures
 
-SERIES = ("sigma", "f_best", "v_norm", "ps_norm", "pc_norm", "v_mean", "ps_mean", "pc_mean")
-NAMED_SETS = ("dynamics", "paper32", "tsfresh")
-
-Features = str | Mapping[Any, Any]
-SeriesNames = str | Iterable[str] | None
-Arrays = Mapping[str, np.ndarray]
-SettingsBySeries = Mapping[str, Mapping[Any, Any]]
+Definition = str | Mapping[Any, Any]
+Features = Definition | Sequence[Definition]
 
 
 @dataclass(frozen=True)
-class FeatureSet:
+class SeriesSet:
+    """Describes the first generations of some columns of `iterations`."""
+
     name: str  # in the cache and in SQL
-    definition: Features  # gives this set again, when passed as `features`
+    definition: Definition  # gives this set again, when passed as `features`
     series: tuple[str, ...]
     # From each series as (runs, generations), and the dimension, to each feature as (runs,).
     compute: Callable[[Arrays, int], Arrays]
     stacked: int = 1  # how many of a run's series `compute` puts into one array
     cacheable: bool = True
+    optional: tuple[str, ...] = ()  # further series, which are NaN where a run lacks them
+    prepare: Callable[[Batch, Series], Series] | None = None  # adds columns that `compute` needs
 
 
-def feature_set(features: Features, series: SeriesNames = None) -> FeatureSet:
-    """The set that a user's arguments describe. Bad ones are refused before any work."""
-    chosen = _series_names(series)
+@dataclass(frozen=True)
+class EvaluationSet:
+    """Describes the first evaluations of any optimiser."""
+
+    name: str
+    describe: Callable[[Batch, int], BatchFeatures]
+    cacheable: bool = True
+
+    @property
+    def definition(self) -> str:
+        return self.name
+
+
+FeatureSet = SeriesSet | EvaluationSet
+
+EVALUATION_SETS = {
+    "values": reading.describe_values,
+    "search": reading.describe_search,
+    "landscape": reading.describe_landscape,
+}
+FIXED_SETS = ("dynamics", *EVALUATION_SETS)
+NAMED_SETS = (*FIXED_SETS, "paper32", "tsfresh")
+
+
+def feature_sets(features: Features, series: SeriesNames = None) -> list[FeatureSet]:
+    """The sets that a user's arguments describe. Bad ones are refused before any work."""
+    chosen = tsfresh_settings.series_names(series)
+    listed: list[Any] = (
+        [*features] if isinstance(features, list | tuple) and features else [features]
+    )
+    if chosen and all(isinstance(item, str) and item in FIXED_SETS for item in listed):
+        raise DredesError(
+            f"{listed[0]!r} reads fixed columns, so it takes no `series`; for those of your "
+            "choice, use features='tsfresh' or tsfresh settings"
+        )
+    return [_feature_set(item, chosen) for item in listed]
+
+
+def _feature_set(features: Definition, chosen: tuple[str, ...]) -> FeatureSet:
     if not isinstance(features, str):
-        return _custom_set(_checked_by_series(features, chosen))
+        return _custom_set(tsfresh_settings.checked_by_series(features, chosen))
+    if features in EVALUATION_SETS:
+        return EvaluationSet(features, EVALUATION_SETS[features])
     if features == "dynamics":
-        from dredes_analysis.features import dynamics
+        from dredes_analysis.features.dynamics import OPTIONAL, dynamics
+        from dredes_analysis.features.dynamics.strategy import with_strategy
 
-        if chosen:
-            raise DredesError(
-                "'dynamics' relates fixed series to each other, so it takes no `series`; "
-                "for those of your choice, use features='tsfresh' or tsfresh settings"
-            )
-        return FeatureSet(features, features, tuple(dynamics.SERIES), dynamics.dynamics)
+        return SeriesSet(
+            features, features, SERIES, dynamics, 4, optional=OPTIONAL, prepare=with_strategy
+        )
     if features == "paper32":
         from dredes_analysis.features.calculators.paper32 import PAPER32
 
-        by_series = _only(PAPER32, chosen)
+        by_series = tsfresh_settings.only(PAPER32, chosen)
     elif features == "tsfresh":
         from tsfresh.feature_extraction import ComprehensiveFCParameters
 
@@ -61,100 +101,14 @@ def feature_set(features: Features, series: SeriesNames = None) -> FeatureSet:
     return custom if chosen else replace(custom, name=features, definition=features)
 
 
-def _series_names(series: SeriesNames) -> tuple[str, ...]:
-    if series is None:
-        return ()
-    names = (
-        list(series) if isinstance(series, Iterable) and not isinstance(series, str) else [series]
-    )
-    if not names or not all(isinstance(name, str) for name in names):
-        raise DredesError(f"series takes one or more names, such as ['sigma'], not {series!r}")
-    return tuple(dict.fromkeys(map(str, names)))
-
-
-def _only(by_series: SettingsBySeries, chosen: tuple[str, ...]) -> SettingsBySeries:
-    for name in chosen:
-        if name not in by_series:
-            raise DredesError(f"these features are not of {name!r}{did_you_mean(name, by_series)}")
-    return {name: by_series[name] for name in chosen or by_series}
-
-
-def _custom_set(by_series: SettingsBySeries) -> FeatureSet:
+def _custom_set(by_series: SettingsBySeries) -> SeriesSet:
     # What a user's function returns can change with anything that it calls or reads.
     cacheable = all(isinstance(key, str) for settings in by_series.values() for key in settings)
     name = "custom"
     if cacheable:
         # The repr tells a tuple from a list, as column names do, but it shortens long arrays.
-        text = repr(by_series) + json.dumps(by_series, default=lambda v: np.asarray(v).tolist())
-        name += f"-{checksum(text.encode())[:12]}"
-    compute, stacked = partial(_apply, by_series), max(map(len, _groups(by_series)))
-    return FeatureSet(name, by_series, tuple(by_series), compute, stacked, cacheable)
-
-
-def _checked_by_series(features: object, chosen: tuple[str, ...]) -> SettingsBySeries:
-    """Either form of tsfresh settings, as plain dictionaries by series."""
-    if not isinstance(features, Mapping) or not features:
-        raise DredesError(
-            f"features takes one of {', '.join(NAMED_SETS)}, or tsfresh settings such as "
-            f"{{'median': None, 'quantile': [{{'q': 0.1}}]}}, not {features!r:.200}"
-        )
-    if all(map(_looks_like_settings, features.values())):
-        _series_names(list(features))
-        return {name: _checked(settings) for name, settings in _only(features, chosen).items()}
-    return dict.fromkeys(chosen or SERIES, _checked(features))
-
-
-def _looks_like_settings(value: object) -> bool:
-    """As opposed to one calculator's parameters, such as {"q": 0.1} without its list."""
-    return isinstance(value, Mapping) and not all(map(np.isscalar, value.values()))
-
-
-def _checked(settings: Mapping[Any, Any]) -> dict[Any, Any]:
-    """tsfresh judges its own calculators' parameters, on a made-up series."""
-    from tsfresh.feature_extraction import feature_calculators
-
-    from dredes_analysis.features.calculators.evaluation import by_tsfresh
-
-    known = [name for name, item in vars(feature_calculators).items() if hasattr(item, "fctype")]
-    trial = np.random.default_rng(0).normal(size=(1, 200))
-    checked = {}
-    for calculator, given in settings.items():
-        if not callable(calculator) and calculator not in known:
-            raise DredesError(
-                f"unknown calculator {calculator!r}{did_you_mean(calculator, known)} (Settings "
-                "are {calculator: [parameters, …] or None}, or {series: such settings}.)"
-            )
-        listed = isinstance(given, list | tuple) and all(isinstance(p, Mapping) for p in given)
-        if given is not None and not listed:
-            raise DredesError(
-                f"the parameters of {calculator!r} must be None or a list of dictionaries, "
-                f"such as [{{'q': 0.1}}], not {given!r}"
-            )
-        parameter_sets = given and [dict(parameters) for parameters in given]
-        # A calculator that needs dates gives no columns, here as in tsfresh.
-        if callable(calculator) or by_tsfresh(trial, calculator, parameter_sets):
-            checked[calculator] = parameter_sets
-    if not checked:
-        raise DredesError(f"{', '.join(settings)} needs dates, but runs count generations")
-    return checked
-
-
-def _groups(by_series: SettingsBySeries) -> list[list[str]]:
-    """Series that share their settings form one block, which spreads the cost of each call."""
-    groups: dict[int, list[str]] = {}
-    for name, settings in by_series.items():
-        groups.setdefault(id(settings), []).append(name)
-    return list(groups.values())
-
-
-def _apply(by_series: SettingsBySeries, arrays: Arrays, dimension: int) -> dict[str, np.ndarray]:
-    from dredes_analysis.features.calculators.evaluation import evaluate
-
-    columns: dict[str, np.ndarray] = {}
-    for names in _groups(by_series):
-        results = evaluate(np.concatenate([arrays[name] for name in names]), by_series[names[0]])
-        runs = len(arrays[names[0]])
-        for place, name in enumerate(names):
-            part = slice(place * runs, (place + 1) * runs)
-            columns |= {f"{name}__{feature}": values[part] for feature, values in results.items()}
-    return columns
+        whole = json.dumps(by_series, default=lambda value: np.asarray(value).tolist())
+        name += f"-{cache_key(repr(by_series), whole)[:12]}"
+    compute = partial(tsfresh_settings.apply, by_series)
+    stacked = max(map(len, tsfresh_settings.groups(by_series)))
+    return SeriesSet(name, by_series, tuple(by_series), compute, stacked, cacheable)

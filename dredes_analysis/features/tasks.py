@@ -1,15 +1,17 @@
-"""The work that one worker does for one batch of runs."""
+"""The work that one worker does for one batch of runs.
+
+`length` counts generations or evaluations, whichever the set describes.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.files import CannotWrite
 from dredes_analysis.features.series import SHORTEST, Series, read_series
-from dredes_analysis.features.sets import FeatureSet
+from dredes_analysis.features.sets import EvaluationSet, FeatureSet, SeriesSet
 from dredes_analysis.store import Batch, BatchFeatures, load_features, save_features
 
 # Enough to spread the cost of a NumPy call, few enough for the processor's cache.
@@ -39,9 +41,9 @@ def cache_runs(features: FeatureSet, length: int | None, batch: Batch) -> BatchF
     return replace(result, names=[], values=np.empty((0, len(result.runs)))).selected(batch)
 
 
-def describe_windows(features: FeatureSet, window: int, step: int, batch: Batch) -> BatchFeatures:
+def describe_windows(features: SeriesSet, window: int, step: int, batch: Batch) -> BatchFeatures:
     """The features of each window. The runs gain a third column, the window's last generation."""
-    series = read_series(batch, features.series, None, window)
+    series = _read(features, batch, None, window)
     counts = (series.lengths - window) // step + 1
     offsets = step * (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts))
     starts = series.starts.repeat(counts) + offsets
@@ -68,13 +70,22 @@ def check_same_columns(names: list[str], others: list[str]) -> None:
 
 
 def _compute(features: FeatureSet, length: int | None, batch: Batch) -> BatchFeatures:
-    series = read_series(batch, features.series, length, length or SHORTEST)
+    if isinstance(features, EvaluationSet):
+        return features.describe(batch, length or 0)
+    series = _read(features, batch, length, length or SHORTEST, ended=length is None)
     names, values = _of_spans(features, batch, series, series.starts, series.lengths)
     return BatchFeatures(names, values, series.runs, series.left_out)
 
 
+def _read(
+    features: SeriesSet, batch: Batch, length: int | None, shortest: int, ended: bool = False
+) -> Series:
+    series = read_series(batch, features.series, length, shortest, features.optional, ended=ended)
+    return features.prepare(batch, series) if features.prepare and len(series.runs) else series
+
+
 def _of_spans(
-    features: FeatureSet, batch: Batch, series: Series, starts: np.ndarray, lengths: np.ndarray
+    features: SeriesSet, batch: Batch, series: Series, starts: np.ndarray, lengths: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
     """Features of stretches of rows. Those of one length are computed together."""
     names: list[str] = []
@@ -83,10 +94,8 @@ def _of_spans(
         spans = np.flatnonzero(lengths == length)
         size = np.clip(VALUES_AT_ONCE // (length * features.stacked), 1, ROWS_AT_ONCE)
         for part in np.array_split(spans, -(-len(spans) // size)):
-            arrays = {
-                name: sliding_window_view(column, length)[starts[part]]
-                for name, column in series.columns.items()
-            }
+            rows = starts[part, None] + np.arange(length)
+            arrays = {name: column[rows] for name, column in series.columns.items()}
             columns = features.compute(arrays, batch.cell.dimension)
             if not names:
                 refuse_if_too_many(len(starts), len(columns))

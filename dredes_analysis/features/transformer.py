@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.checks import LARGEST
-from dredes_analysis.features.extraction import RunsLeftOut, extract_features
-from dredes_analysis.features.sets import Features, SeriesNames
+from dredes_analysis.features.extraction import extract_features
+from dredes_analysis.features.reasons import RunsLeftOut
+from dredes_analysis.features.sets import Features
+from dredes_analysis.features.tsfresh_settings import SeriesNames
 from dredes_analysis.querying.archive import Archive
-
-# scikit-learn's trees compute in float32 and refuse anything larger.
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):
@@ -24,9 +24,11 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
     `archive`: their ids, or a table with a `run_id` column or index level. Only the second kind
     can be split by cross-validation. Every run must have features, so that rows match labels.
 
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.tree import DecisionTreeClassifier
     >>> runs = archive.sql("SELECT run_id, algorithm FROM runs")
-    >>> model = make_pipeline(FeatureExtractor("paper32", archive=archive), ExtraTreesClassifier())
-    >>> cross_val_score(model, runs, runs["algorithm"])
+    >>> model = make_pipeline(da.FeatureExtractor(archive=archive), DecisionTreeClassifier())
+    >>> model.fit(runs, runs["algorithm"])
     """
 
     def __init__(
@@ -35,11 +37,13 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         length: int | None = 100,
         *,
         series: SeriesNames = None,
+        evaluations: int | None = None,
         archive: Archive | None = None,
     ) -> None:
         self.features = features
         self.length = length
         self.series = series
+        self.evaluations = evaluations
         self.archive = archive
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -47,25 +51,27 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
-        """Only the features' names are learned."""
-        frame = self._extract(X)
-        self.columns_ = frame.columns
+        """Only the features' names are learned, and the number of evaluations if none was given."""
+        frame = self._extract(X, self.evaluations)
+        self.columns_, self.evaluations_ = frame.columns, frame.attrs["evaluations"]
         return frame
 
     def transform(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        return self._extract(X)
+        return self._extract(X, self.evaluations_).reindex(columns=self.columns_)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
         return self.columns_.to_numpy(dtype=object)
 
-    def _extract(self, X: Any) -> pd.DataFrame:
+    def _extract(self, X: Any, evaluations: int | None) -> pd.DataFrame:
         archive = X if isinstance(X, Archive) else self.archive
         if archive is None:
             raise DredesError("X must be an Archive, unless you give FeatureExtractor(archive=…)")
         with warnings.catch_warnings(action="ignore", category=RunsLeftOut):
-            frame = extract_features(archive, self.features, self.length, series=self.series)
+            frame = extract_features(
+                archive, self.features, self.length, series=self.series, evaluations=evaluations
+            )
         reasons = "; ".join(f"{n:,} runs {why}" for why, n in frame.attrs["left_out"].items())
         if X is not archive:
             run_ids = _run_ids(X)

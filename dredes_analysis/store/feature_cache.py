@@ -7,7 +7,6 @@ A file's name says all that its values depend on, and ends in its own checksum:
 It has a row for each run and feature, since thousands of columns would make every query slow.
 """
 
-import importlib.metadata
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from dredes_analysis.common.caching import cache_key
 from dredes_analysis.common.errors import Failure
 from dredes_analysis.common.files import (
     TEMPORARY_SUFFIX,
@@ -31,8 +31,13 @@ from dredes_analysis.store.schema import PARTITIONS
 if TYPE_CHECKING:
     import numpy as np
 
-# Raise this when the file's layout changes, or the rule for which runs are described.
-FORMAT = 1
+# Raise this when the file's layout changes.
+FORMAT = 2
+# The code and the libraries behind each set that is not made of tsfresh's calculators.
+SOURCES: dict[str, tuple[list[str], list[str]]] = {
+    "dynamics": (["features/dynamics", "common/cma_defaults.py"], []),
+    **dict.fromkeys(("values", "search", "landscape"), (["features/black_box"], [])),
+}
 SUMMARY_KEY = "dredes.features"
 WHOLE_RUN = "whole"
 # Small groups let a query for one feature skip most of a file.
@@ -54,7 +59,7 @@ class BatchFeatures:
     names: list[str]
     values: "np.ndarray"  # (features, runs)
     runs: "np.ndarray"  # (runs, 2): instance and run
-    left_out: dict[str, str]  # the reason, by run_id
+    left_out: dict[str, tuple[str, str]]  # a `Reason` of features/reasons.py, by run_id
 
     def selected(self, batch: Batch) -> "BatchFeatures":
         """The features of a whole batch, narrowed to the runs that readers of `batch` see."""
@@ -87,7 +92,7 @@ class _File(NamedTuple):
 
     @property
     def is_current(self) -> bool:
-        return self.version == _code_version(self.key.feature_set == "dynamics")
+        return self.version == _code_version(self.key.feature_set)
 
     def sound_bytes(self) -> bytes | None:
         """The content, unless it is damaged or has just been removed."""
@@ -98,19 +103,10 @@ class _File(NamedTuple):
 
 
 @cache
-def _code_version(dynamics: bool) -> str:
-    """Changes with the source of the calculators, and with the library that defines the rest."""
-    patterns = (
-        ["features/dynamics*.py", "common/cma_defaults.py"]
-        if dynamics
-        else ["features/calculators/*.py"]
-    )
-    sources = [
-        path for pattern in patterns for path in sorted(Path(__file__).parents[1].glob(pattern))
-    ]
-    library = "" if dynamics else importlib.metadata.version("tsfresh")
-    parts = [str(FORMAT), library, *(path.read_text(encoding="utf-8") for path in sources)]
-    return checksum("".join(parts).encode())[:12]
+def _code_version(feature_set: str) -> str:
+    """Changes with the code that computes a set, and with the libraries that define it."""
+    code, libraries = SOURCES.get(feature_set, (["features/calculators"], ["tsfresh"]))
+    return cache_key(FORMAT, code=["features/series.py", *code], libraries=libraries)[:12]
 
 
 def _key(batch: Batch, feature_set: str, length: int | None) -> _Key:
@@ -161,7 +157,7 @@ def load_features(batch: Batch, feature_set: str, length: int | None) -> BatchFe
         rows["feature"].take(np.arange(0, len(rows), runs)).cast(pa.string()).to_pylist(),
         rows["value"].to_numpy().reshape(-1, runs),
         np.column_stack(identity.columns),
-        summary["left_out"],
+        {run_id: (cause, series) for run_id, (cause, series) in summary["left_out"].items()},
     )
 
 
@@ -171,7 +167,7 @@ def save_features(
     """Store the features of a whole batch, in place of an outdated or damaged file."""
     data = _encode(batch, feature_set, length, features)
     key = _key(batch, feature_set, length)
-    name = ".".join([*key, _code_version(feature_set == "dynamics"), checksum(data), "parquet"])
+    name = ".".join([*key, _code_version(feature_set), checksum(data), "parquet"])
     folder = _folder(batch)
     # Under the lock, a temporary file can only be that of a killed writer.
     with layout.locked(batch.root, f"features/{batch.cell.folder}"):

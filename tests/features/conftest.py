@@ -19,7 +19,17 @@ class Log:
     def archive(self):
         return Archive(self.path)
 
-    def add(self, lengths, *, algorithm="a", study="s", instance=1, names=SERIES, edit=None):
+    def add(
+        self,
+        lengths,
+        *,
+        algorithm="a",
+        study="s",
+        instance=1,
+        names=SERIES,
+        edit=None,
+        cut_off=False,
+    ):
         """One batch, with a run for each length. `edit` may change the first run's columns."""
         cell = store.Cell(study, algorithm, 5, 1)
         prefix = cell.run_id(instance, 0).removesuffix("0")
@@ -37,11 +47,36 @@ class Log:
             "instance": [instance] * len(lengths),
             "fingerprint": [str(self.random.random()) for _ in lengths],
             "generations": ends,
+            "cut_off": [cut_off] * len(lengths),
         }
         write_rows(
             self.path, cell, pa.table(runs), {"iterations": pa.concat_tables(tables)}, "made-up"
         )
         return self.archive
+
+    def add_run(self, tables, *, algorithm="a", dimension=5, maximize=False, **summary):
+        """One run with these tables, in a batch of its own."""
+        labels = store.Labels(algorithm, "made-up", 1, None, dimension, maximize)
+        run = store.Run(labels, 1, str(self.random.random()), summary, tables)
+        store.Store(self.path).add("s", [run])
+        return self.archive
+
+    def add_search(self, X, f, size=10, keep=("points", "iterations"), maximize=False, **summary):
+        """A run that evaluated the points X, `size` a generation, and logged these tables."""
+        evaluations, groups = np.arange(1, len(f) + 1), f.reshape(-1, size)
+        tables = {
+            "points": {"evaluations": evaluations, "f": f, "x": X},
+            "iterations": {
+                "generation": np.arange(1, len(groups) + 1),
+                "evaluations": evaluations[size - 1 :: size],
+                "f_generation": (np.fmax if maximize else np.fmin).reduce(groups, axis=1),
+                "f_mean": groups.mean(axis=1),
+            },
+        }
+        tables = {name: tables[name] for name in keep}
+        tables["progress"] = store.progress_of(evaluations, f, maximize)
+        summary |= {"evaluations": len(f), "dimension": X.shape[1], "maximize": maximize}
+        return self.add_run(tables, **summary)
 
     def cache_files(self):
         return sorted((self.path / "features").rglob("*.parquet"))

@@ -11,7 +11,15 @@ from tsfresh.feature_extraction.settings import from_columns
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import workers
-from dredes_analysis.features import RunsLeftOut, extract_features, tasks, window_features
+from dredes_analysis.features import (
+    RunsLeftOut,
+    check_comparable,
+    extract_features,
+    extract_like,
+    tasks,
+    window_features,
+)
+from dredes_analysis.features.calculators.block import CALCULATORS
 from dredes_analysis.store import IDENTITY
 
 MEAN = {"sigma": {"mean": None}}
@@ -126,7 +134,11 @@ def test_missing_series_are_named_with_what_does_apply(log):
         ({"features": {"quantile": {"q": 0.1}}}, "list of dictionaries"),
         ({"features": {lambda x: 1 / 0: None}, "length": 5}, "ZeroDivisionError"),
         ({"features": {}}, "tsfresh settings"),
-        ({"features": ["mean"]}, "tsfresh settings"),
+        ({"features": ["mean"]}, "unknown feature set 'mean'"),
+        ({"features": []}, "a list of sets"),
+        ({"features": "search", "length": 600}, "give `evaluations`"),
+        ({"features": "dynamics", "evaluations": 600}, "takes `length`"),
+        ({"features": "values", "evaluations": 0.5}, "whole number from 2"),
         ({"features": "dynamics", "series": ["sigma"]}, "takes no `series`"),
         ({"features": "paper32", "series": ["f_best"]}, "not of 'f_best'"),
         ({"features": "paper32", "series": []}, "one or more names"),
@@ -198,3 +210,50 @@ def test_the_first_window_equals_the_features_of_that_length(log):
     archive = log.add([50, 50])
     first = window_features(archive, "paper32", window=30, step=7).xs(30, level="generation")
     pd.testing.assert_frame_equal(first, extract_features(archive, "paper32", 30), check_exact=True)
+
+
+def test_an_interrupted_run_is_no_whole_run(log):
+    log.add([12])
+    archive = log.add([11], cut_off=True)
+    assert len(extract_features(archive, MEAN, length=10)) == 2
+    with pytest.warns(RunsLeftOut, match="1 were interrupted"):
+        assert len(extract_features(archive, MEAN, length=None)) == 1
+
+
+def test_a_list_joins_sets_for_the_runs_that_all_describe(log):
+    archive = log.add([20, 20], edit=lambda run: run["v_norm"].fill(np.nan))
+    other = {"v_norm": {"maximum": None}, **MEAN}
+    with pytest.warns(RunsLeftOut, match="1 lack 'v_norm'") as caught:
+        frame = extract_features(archive, [MEAN, other], length=20)
+    assert [warning.filename for warning in caught] == [__file__]
+    _, kept = log.series.values()
+    assert frame.to_dict("list") == {
+        "sigma__mean": [pytest.approx(kept["sigma"].mean())],
+        "v_norm__maximum": [kept["v_norm"].max()],
+    }
+    pd.testing.assert_frame_equal(extract_like(archive.select(run=2), frame.attrs), frame)
+
+
+def test_a_broken_calculator_is_not_replaced_by_tsfreshs(log, monkeypatch):
+    monkeypatch.setitem(CALCULATORS, "mean", lambda block: block.values + None)
+    with pytest.raises(TypeError):
+        extract_features(log.add([5]), MEAN, length=5)
+
+
+def test_features_from_another_calculator_of_the_same_name_are_told_apart(log):
+    def calculator(source, factor=1):
+        exec(f"def size(x): return {source}", names := {"factor": factor})
+        return extract_features(log.archive, {names["size"]: None}, length=5, series="sigma")
+
+    log.add([6])
+    saved = calculator("factor * x.max()").attrs
+    check_comparable(saved, calculator("factor * x.max()  # the same"))
+    for other in (
+        calculator("factor * x.min()"),
+        calculator("factor * x.max()", factor=2),
+        calculator("factor * min(x.max(), 1e9)"),  # equal on any ordinary series
+    ):
+        with pytest.raises(DredesError, match="'sigma__size' is not the one"):
+            check_comparable(saved, other)
+    with pytest.raises(DredesError, match="length=5, but these features have length=6"):
+        check_comparable(saved, extract_features(log.archive, saved["feature_set"], length=6))

@@ -2,13 +2,13 @@ import errno
 import os
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
+from dredes_analysis.common import caching
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features import cache_features, extract_features, tasks
 from dredes_analysis.store import IDENTITY, feature_cache, writing
@@ -19,9 +19,9 @@ def computed(monkeypatch):
     """The names of the batches whose series were read."""
     names, read = [], tasks.read_series
 
-    def spy(batch, *arguments):
+    def spy(batch, *arguments, **options):
         names.append(batch.name)
-        return read(batch, *arguments)
+        return read(batch, *arguments, **options)
 
     monkeypatch.setattr(tasks, "read_series", spy)
     return names
@@ -82,7 +82,7 @@ def test_lengths_and_settings_never_share_values(log):
 def test_files_of_other_code_are_never_served(log, computed, monkeypatch):
     archive = log.add([20])
     paper32(archive)
-    monkeypatch.setattr(feature_cache, "_code_version", lambda dynamics: "edited")
+    monkeypatch.setattr(feature_cache, "_code_version", lambda feature_set: "edited")
     assert archive.sql("FROM features").empty
     assert faults(log) == ["outdated"]
     paper32(archive)
@@ -90,14 +90,25 @@ def test_files_of_other_code_are_never_served(log, computed, monkeypatch):
 
 
 def test_the_code_version_follows_the_source(tmp_path, monkeypatch):
-    shutil.copytree(Path(tasks.__file__).parent, tmp_path / "features")
-    monkeypatch.setattr(feature_cache, "__file__", str(tmp_path / "store" / "feature_cache.py"))
-    version = feature_cache._code_version.__wrapped__
-    for dynamics, source in ((True, "dynamics.py"), (False, "calculators/entropy.py")):
-        own, other = version(dynamics), version(not dynamics)
+    for folder in ("features", "common"):
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(caching.PACKAGE / folder, tmp_path / folder, ignore=ignored)
+    monkeypatch.setattr(caching, "PACKAGE", tmp_path)
+
+    def versions():
+        caching._source_checksum.cache_clear()
+        version = feature_cache._code_version.__wrapped__
+        return {name: version(name) for name in ("dynamics", "paper32", "search")}
+
+    for source, affected in {
+        "dynamics/signals.py": ["dynamics"],
+        "calculators/entropy.py": ["paper32"],
+        "black_box/search_kernels.py": ["search"],
+        "series.py": ["dynamics", "paper32", "search"],
+    }.items():
+        before = versions()
         (tmp_path / "features" / source).write_text("edited")
-        assert version(dynamics) != own
-        assert version(not dynamics) == other
+        assert [name for name, version in versions().items() if version != before[name]] == affected
 
 
 def test_a_damaged_file_is_refused_by_sql_and_replaced_by_extraction(log):

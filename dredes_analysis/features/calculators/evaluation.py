@@ -1,12 +1,14 @@
 """Apply tsfresh settings to an array of series: our batch versions first, tsfresh for the rest."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from dredes_analysis.common.errors import DredesError
-from dredes_analysis.features.calculators.block import CALCULATORS, Block, LeftToTsfresh
+from dredes_analysis.features.calculators.block import CALCULATORS, Block, LeftToTsfresh, only_if
 
 Calculator = str | Callable[..., Any]
 Parameters = Sequence[Mapping[str, Any]] | None
@@ -23,7 +25,7 @@ def evaluate(values: np.ndarray, settings: Settings) -> dict[str, np.ndarray]:
     for calculator, parameter_sets in settings.items():
         try:
             columns |= _in_batch(block, calculator, parameter_sets)
-        except (LeftToTsfresh, TypeError):  # tsfresh tolerates some surplus parameters
+        except LeftToTsfresh:
             columns |= by_tsfresh(values, calculator, parameter_sets)
     return columns
 
@@ -32,11 +34,21 @@ def _in_batch(block: Block, name: Calculator, parameter_sets: Parameters) -> dic
     if not isinstance(name, str) or name not in CALCULATORS:
         raise LeftToTsfresh
     parameter_sets = parameter_sets or [{}]
+    # tsfresh tolerates some surplus parameters, and has defaults for some that are left out.
+    required, allowed = _parameter_names(CALCULATORS[name])
+    only_if(all(required <= parameters.keys() <= allowed for parameters in parameter_sets))
     results = np.empty((len(parameter_sets), block.count))
     with np.errstate(all="ignore"):  # an undefined feature is NaN
         for result, parameters in zip(results, parameter_sets, strict=True):
             result[:] = CALCULATORS[name](block, **parameters)
     return {_column(name, p): result for p, result in zip(parameter_sets, results, strict=True)}
+
+
+@cache
+def _parameter_names(function: Callable[..., Any]) -> tuple[set[str], set[str]]:
+    """Those after the block that a batch calculator requires, and all that it takes."""
+    _, *parameters = inspect.signature(function).parameters.values()
+    return {p.name for p in parameters if p.default is p.empty}, {p.name for p in parameters}
 
 
 def _column(name: str, parameters: Mapping[str, Any]) -> str:
