@@ -27,14 +27,16 @@ def test_results_come_in_order_and_nested_work_stays_put(threads):
     assert results == [(n * n, True) for n in range(9)]
 
 
-def test_one_job_apart_runs_elsewhere_and_one_task_at_a_time():
+def test_one_job_can_run_elsewhere_and_one_task_at_a_time():
     def task(_):
         started = time.time()
         time.sleep(0.1)
         return os.getpid(), started, time.time()
 
     with da.workers(jobs=1):
-        pids, starts, ends = zip(*run_tasks(task, range(5), "apart", apart=True), strict=True)
+        pids, starts, ends = zip(
+            *run_tasks(task, range(5), "apart", never_in_this_process=True), strict=True
+        )
     assert os.getpid() not in pids
     assert all(end <= start for end, start in zip(ends, starts[1:], strict=False))
 

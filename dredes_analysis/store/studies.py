@@ -18,6 +18,7 @@ from urllib.parse import unquote
 from dredes_analysis.common.errors import DredesError, Failure
 from dredes_analysis.common.files import CHECKSUM_DIGITS, checksum, write_atomically
 from dredes_analysis.store import layout
+from dredes_analysis.store.algorithm_settings import with_implied_settings
 from dredes_analysis.store.batches import DamagedFile, FileGone, retry_if_files_go
 
 LIBRARIES = (
@@ -164,7 +165,8 @@ def write_record(root: Path, name: str, record: StudyRecord) -> Path:
 
 @lru_cache(maxsize=8)
 def _parse(data: bytes) -> StudyRecord:
-    return StudyRecord(**json.loads(data))
+    stored = json.loads(data)
+    return StudyRecord(**stored | {"settings": with_implied_settings(stored["settings"])})
 
 
 def _as_json(settings: Mapping[str, Any]) -> dict[str, Any]:
