@@ -30,7 +30,7 @@ def real_populations(dimension):
         seen.append(population)
         return np.arange(dimension)
 
-    watched = runner.Algorithm(name="watched", reducer=keep_everything)
+    watched = runner.Algorithm(name="watched", reducer=keep_everything, history=1, trees=100)
     study = runner.Study(
         name="refits",
         algorithms=[watched],

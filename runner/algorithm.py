@@ -14,7 +14,7 @@ from dredes_analysis.common.cma_defaults import RATES, defaults, population
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.store import check_name
 from runner.modules import ALTERNATIVES, MODULES, RESTART_MODULES, SWITCHES, parse_modules
-from runner.reducers import REDUCERS, ForestKind, Reducer, as_reducer
+from runner.reducers import PROJECTIONS, REDUCERS, ForestKind, Reducer, as_reducer
 from runner.settings import (
     AnyCase,
     Code,
@@ -23,6 +23,7 @@ from runner.settings import (
     Plain,
     Real,
     Settings,
+    Transformer,
     code_name,
     load_code,
     tidy_keys,
@@ -65,8 +66,9 @@ class Parameters(Settings):
     interval: Count = 20
     share: Share = 0.9
     guide_probability: ShareOrZero = 0.2
-    history: Annotated[Count, Field(le=1_000)] = 1
-    trees: Annotated[Count, Field(le=10_000)] = 100
+    history: Annotated[Count, Field(le=1_000)] = 40
+    probes: Count | None = None
+    trees: Annotated[Count, Field(le=10_000)] = 30
     forest: Annotated[ForestKind, AnyCase] = "compiled"
 
 
@@ -83,7 +85,7 @@ class Algorithm(Parameters):
     weights: Code | None = None
     sampler: Code | None = None
     after_update: Code | None = None
-    reducer: Code | None = None
+    reducer: Code | Transformer | None = None
     optimizer: Code | None = None
     options: Annotated[dict[str, JsonValue], Plain] = Field({})  # keyword arguments for own code
     grid: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Plain] = Field({})
@@ -110,6 +112,11 @@ class Algorithm(Parameters):
         return "auto" in self.modules or "update" in self.modules
 
     @property
+    def probe_generations(self) -> int:
+        """How many generations before each refit are sampled in full."""
+        return min(self.history, self.probes or math.ceil(self.interval / 4))
+
+    @property
     def restart_rule(self) -> str:
         return next((module for module in self.modules if module in RESTART_MODULES), self.restart)
 
@@ -128,9 +135,9 @@ class Algorithm(Parameters):
         """What drives a run that is not stepped with a batch."""
         if self.optimizer is not None:
             return self.load("optimizer")
-        from runner import reduction
+        from runner.reduction.driver import optimise
 
-        return lambda problem, rng: reduction.optimise(problem, self, rng)
+        return lambda problem, rng: optimise(problem, self)
 
     def strategy_parameters(self) -> dict[str, Any]:
         modules = {"modules": "+".join(self.modules)}
@@ -150,8 +157,8 @@ class Algorithm(Parameters):
     def parameters_in_use(self) -> list[str]:
         keys = ["mean", "sigma", "switch_at"]
         keys += ["restart", *STRATEGY_PARAMETERS] * (self.optimizer is None)
-        keys += ["interval", "share", "history"] * self.reduces
-        keys += ["trees", "forest"] * (self.reduces and "pca" not in self.modules)
+        keys += ["interval", "share", "history", "probes"] * self.reduces
+        keys += ["trees", "forest"] * (self.reduces and not {*PROJECTIONS} & {*self.modules})
         return keys + ["guide_probability"] * ("guide" in self.modules)
 
     def settings(self) -> dict[str, Any]:
@@ -256,7 +263,7 @@ class Algorithm(Parameters):
 
 
 def _arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(function).parameters
+    return inspect.signature(function).parameters if callable(function) else {}
 
 
 def _takes(function: Callable[..., Any], option: str) -> bool:

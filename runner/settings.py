@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol, runtime_checkable
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, InstanceOf, PlainValidator
 
 from dredes_analysis.common.checks import LARGEST_COUNT, whole_number
 from dredes_analysis.common.errors import DredesError, did_you_mean
@@ -138,9 +138,17 @@ AnyCase = BeforeValidator(_lower)
 Code = Callable[..., Any] | Annotated[str, AfterValidator(os.path.abspath)]
 
 
-def load_code(code: Code) -> Callable[..., Any]:
+@runtime_checkable
+class _Transformer(Protocol):
+    def fit_transform(self, X: Any, y: Any) -> Any: ...
+
+
+Transformer = InstanceOf[_Transformer]  # scikit-learn's, as a reducer
+
+
+def load_code(code: Code | Transformer) -> Any:
     """A user's function, given as itself or as "file.py:name"."""
-    if callable(code):
+    if not isinstance(code, str):
         return code
     file, _, name = code.rpartition(":")
     if not Path(file).is_file():
@@ -157,13 +165,14 @@ def code_name(function: Callable[..., Any]) -> str:
 
 
 @cache
-def _functions_in(file: str, _modified: int) -> dict[str, Callable[..., Any]]:
+def _functions_in(file: str, _modified: int) -> dict[str, Any]:
     if (folder := str(Path(file).parent)) not in sys.path:
         sys.path.insert(0, folder)  # as for a script, so that it can import its neighbours
     try:
-        return {name: value for name, value in runpy.run_path(file).items() if callable(value)}
+        found = runpy.run_path(file)
     except (Exception, SystemExit) as error:
         raise DredesError(f"loading {file} raised {describe_exception(error)}") from error
+    return {k: v for k, v in found.items() if callable(v) or isinstance(v, _Transformer)}
 
 
 def describe_exception(error: BaseException) -> str:

@@ -13,7 +13,8 @@ from dredes_analysis.store import RUNNER, check_name
 from runner import problems
 from runner.algorithm import Algorithm, Parameters, as_algorithm
 from runner.problems import Objective, Problem
-from runner.settings import AnyCase, Count, Numbers, Real, Seed
+from runner.reduction.embedded import Embedded, embedded_problems
+from runner.settings import AnyCase, Count, Numbers, Real, Seed, tidy_keys
 
 DEFAULT_GENERATIONS = 500
 LENGTHS = ("generations", "budget_per_dim")
@@ -41,6 +42,21 @@ def as_algorithms(given: Any) -> list[Algorithm]:
     return algorithms
 
 
+def as_problems(given: Any) -> list[Problem | Embedded]:
+    """A table with a `function` is one of BBOB, embedded; any other has an objective."""
+    listed: list[Problem | Embedded] = []
+    for item in given if isinstance(given, list | tuple) else [given]:
+        if isinstance(item, Problem | Embedded):
+            listed.append(item)
+        elif not isinstance(item, dict):
+            raise DredesError(f"a problem is a table with an objective or a function, not {item!r}")
+        elif (table := tidy_keys(item)).keys() & {"function", "objective"} == {"function"}:
+            listed += embedded_problems(**table)
+        else:
+            listed.append(Problem(**table))
+    return listed
+
+
 class Study(Parameters):
     """Every algorithm on every function, dimension and instance, `runs` times.
 
@@ -52,7 +68,8 @@ class Study(Parameters):
         tuple[Algorithm, ...], BeforeValidator(as_algorithms), Field(min_length=1)
     ] = (Algorithm(),)
     suite: Annotated[str, AnyCase] = "bbob"
-    problems: tuple[Problem, ...] = ()  # in place of a suite; they are functions 1, 2, …
+    # In place of a suite; they are functions 1, 2, …
+    problems: Annotated[tuple[Problem | Embedded, ...], BeforeValidator(as_problems)] = ()
     functions: Numbers | None = None  # all by default
     dimensions: Numbers = (5,)
     instances: Numbers = (1,)
@@ -83,7 +100,7 @@ class Study(Parameters):
     @property
     def is_bounded(self) -> bool:
         if self.bounded is None:
-            return self.suite_name not in problems.UNBOUNDED_SUITES
+            return self._suite_for_defaults() not in problems.UNBOUNDED_SUITES
         return self.bounded
 
     @property
@@ -116,7 +133,9 @@ class Study(Parameters):
 
     def objective(self, function: int, instance: int, dimension: int) -> Objective:
         if self.problems:
-            return self.problems[function - 1].in_dimension(dimension, self.is_bounded)
+            if isinstance(problem := self.problems[function - 1], Embedded):
+                return problem.in_instance(instance, dimension, self.is_bounded)
+            return problem.in_dimension(dimension, self.is_bounded)
         return problems.ioh_objective(self.suite, function, instance, dimension, self.is_bounded)
 
     def settings(self) -> dict[str, Any]:
@@ -135,7 +154,11 @@ class Study(Parameters):
 
     def _sigma(self) -> float | None:
         """None where it is left to each problem's box."""
-        return self.sigma or problems.SUITE_SIGMA.get(self.suite_name)
+        return self.sigma or problems.SUITE_SIGMA.get(self._suite_for_defaults())
+
+    def _suite_for_defaults(self) -> str:
+        is_bbob = self.problems and all(isinstance(each, Embedded) for each in self.problems)
+        return "bbob" if is_bbob else self.suite_name
 
     def _available_functions(self) -> list[int]:
         own = list(range(1, len(self.problems) + 1))
@@ -153,8 +176,8 @@ class Study(Parameters):
             raise DredesError(f"the algorithm {twice!r} is listed twice")
         if self.problems and "suite" in self.model_fields_set:
             raise DredesError("a study has either a suite or problems of its own")
-        optima = [p.f_opt is not None for p in self.problems] or [self.suite != "star_real"]
-        if (self.target or 0) < 0 and any(optima):
+        optima = [isinstance(p, Embedded) or p.f_opt is not None for p in self.problems]
+        if (self.target or 0) < 0 and any(optima or [self.suite != "star_real"]):
             raise DredesError(
                 "target is a precision where f_opt is known, so it cannot be negative"
             )
@@ -178,6 +201,9 @@ class Study(Parameters):
         check_limit(self.run_count, MOST_RUNS, "number of runs")
         if not self.problems:
             problems.check_dimensions(self.suite, self.function_ids, self.dimensions)
+        for function in self.function_ids if self.problems else ():
+            if isinstance(problem := self.problems[function - 1], Embedded):
+                problem.check_dimension(min(self.dimensions))
         means = set()
         for algorithm in self.resolved_algorithms():
             means |= {each.mean for each in (algorithm, algorithm.first) if each} - {"uniform"}

@@ -1,0 +1,5 @@
+"""CMA-ES whose update lives in a subspace: the switch `update`, and `auto`.
+
+Start at `driver.py`. `search.py` moves a CMA-ES between subspaces, and `refitting.py` or `auto.py`
+chooses them. Sampling in a subspace with the update left whole is in `strategy/subspaces.py`.
+"""
