@@ -79,6 +79,8 @@ class _Walk:
         elif any(map(_is_own_function, vars(type(value)).values())):
             yield type(value)
             yield from self._attributes(getattr(value, "__dict__", {}), None)
+        elif hasattr(value, "get_params"):  # one of scikit-learn's transformers
+            yield from (type(value).__name__, value.get_params(deep=False))
         else:
             yield str(getattr(value, "__name__", type(value).__name__))
 

@@ -32,12 +32,18 @@ def continued(study: Study, stored: Mapping[str, Any]) -> Study:
 
 
 def _continued(algorithm: Algorithm, stored: Mapping[str, Any], stated: set[str]) -> Algorithm:
+    label = algorithm.label
+    if stored.get(f"history of {label}", 1) > 1 and f"probes of {label}" not in stored:
+        raise DredesError(
+            f"{label!r} was run by dredes 0.1.0, which read a history above 1 in another way; "
+            "give the study or the algorithm a new name"
+        )
     silent = (
         set(algorithm.parameters_in_use()) - algorithm.model_fields_set - stated - {"switch_at"}
     )
-    values = {key: stored.get(f"{key} of {algorithm.label}") for key in silent}
+    values = {key: stored.get(f"{key} of {label}") for key in silent}
     kept = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items() if v is not None}
-    return algorithm.model_copy(update=kept | {"name": algorithm.label})
+    return algorithm.model_copy(update=kept | {"name": label})
 
 
 def _states_bounds(problem: object) -> bool:

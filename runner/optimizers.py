@@ -101,6 +101,10 @@ class OptimizerProblem:
 
     # The rest is for the optimisers of dredes itself.
 
+    @property
+    def is_running(self) -> bool:
+        return bool(self._tally["outcome"] == journal.RUNNING)
+
     def search(self, points: np.ndarray) -> np.ndarray:
         """The values of rows in search coordinates. They join the open generation."""
         self._marks_generations = True
@@ -147,7 +151,7 @@ class OptimizerProblem:
     def _evaluate(self, points: np.ndarray) -> np.ndarray:
         batch, limits = self._batch, self._journal.limits
         # A generation that has hit the target ends with the call that did so.
-        if self._has_hit_target or self._tally["outcome"] != journal.RUNNING:
+        if self._has_hit_target or not self.is_running:
             raise RunEnded
         paid = points[: limits.budget - self.evaluations]
         values = None if len(paid) else np.empty(0)

@@ -90,7 +90,8 @@ class Job:
         if algorithm.restart_rule in RESTART_MODULES:  # the last population may be 1% of a run
             size += 8 * 8 * d * min(self.evaluations // 100, lam * LARGEST_FACTOR)
         most = MOST_RUNS_PER_BATCH
-        if study.has_own_objective(self.cell.function_id) or algorithm.optimizer:
+        one_by_one = algorithm.optimizer or algorithm.reduces_update
+        if study.has_own_objective(self.cell.function_id) or one_by_one:
             runs = study.runs * len(study.instances)
             most = min(most, max(RUNS_PER_OWN_BATCH, runs // OWN_BATCHES))
         return max(1, min(most, ROWS_PER_BATCH // self.rows_per_run, int(BYTES_PER_BATCH // size)))

@@ -26,7 +26,7 @@ COLUMNS = {
     **dict.fromkeys(("population_size", "parents"), "BIGINT"),
     **dict.fromkeys(("sigma", *RATES), "DOUBLE"),
     **dict.fromkeys(("mean", "restart"), "VARCHAR"),
-    **dict.fromkeys(("interval", "history", "trees"), "BIGINT"),
+    **dict.fromkeys(("interval", "history", "probes", "trees"), "BIGINT"),
     **dict.fromkeys(("share", "guide_probability"), "DOUBLE"),
     **dict.fromkeys(("forest", "step_size", "weights", "sampler", "after_update"), "VARCHAR"),
     **dict.fromkeys(("reducer", "optimizer", "first"), "VARCHAR"),

@@ -20,7 +20,7 @@ class Refitting:
 
     def before_generation(self) -> None:
         search, schedule = self._search, self._schedule
-        if schedule.is_refit_due(search.age):
+        if schedule.is_refit_due(search.age) and search.problem.is_running:
             chosen = self._learner.refit()
             search.note(chosen)
             self._chosen = chosen if chosen.k < search.d else None

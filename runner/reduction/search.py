@@ -128,7 +128,7 @@ class Search:
         self._es = self._strategies[k]
         if self.slice and (limits := problem.space.largest_deviations) is not None:
             with np.errstate(divide="ignore"):
-                self._es._largest_deviations = (limits / np.abs(self.slice.basis)).min(axis=1)
+                self._es.largest_deviations = (limits / np.abs(self.slice.basis)).min(axis=1)
 
     def _workable(self, fewest: int) -> int:
         """The least dimension that the settings allow: `msr` needs 2, and many parents more."""

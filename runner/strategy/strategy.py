@@ -78,9 +78,7 @@ class Strategy:
         self._step_size = rules.chosen(rules.STEP_SIZES, modules, Cumulative)(runs)
         self._threshold = FIRST_THRESHOLD * space.diagonal if "threshold" in modules else 0.0
         self._budget = protocol.budget or THRESHOLD_BUDGET_PER_DIM * space.dimension
-        self._largest_deviations = (
-            space.largest_deviations if dimension == space.dimension else None
-        )
+        self.largest_deviations = space.largest_deviations if dimension == space.dimension else None
         self._constants: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
         self._sizes = np.zeros(runs, np.int64)  # λ, or 0 for a run that is not live
         self._sizes_changed = False
@@ -136,8 +134,8 @@ class Strategy:
             self._step_size.adapt(state, live)
         if own:
             own.after_update()
-        if self._largest_deviations is not None:
-            limit_deviations(state, live, self._largest_deviations)
+        if self.largest_deviations is not None:
+            limit_deviations(state, live, self.largest_deviations)
         decompose(state.C, live, state.eigenvalues, state.B, self.refresh_due)
         return stopping.finish_generation(state, self.stopping, live, self.refresh_due)
 
