@@ -36,7 +36,7 @@ SUMMARY = """
 class Archive:
     """A live view of an archive: each query sees the runs that are finished at that moment.
 
-    >>> archive = Archive("archive").select(study="quick", function_id=[1, 2])
+    >>> archive = da.Archive("archive").select(study="quick", function_id=[1, 2])
     >>> archive.sql("SELECT * FROM runs WHERE algorithm = ?", ["active"])
     """
 

@@ -1,10 +1,11 @@
 """Looking after an archive: verifying, merging, compacting, and removing a study."""
 
-import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dredes_analysis.common.packed import PACKED, archives_in
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.store import Store
 
@@ -34,12 +35,19 @@ def merge(sources: Sequence[Source] | Source, archive: Source = "archive", **sel
 
     >>> da.merge(archive.select(algorithm="active"), "only-active")
     """
-    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
-    opened = [source if isinstance(source, Archive) else Archive(source) for source in listed]
-    opened = [source.select(**selection) for source in opened]
-    return Store(archive).merge(
-        [b for source in opened for b in source.store.batches(source.selection)]
-    )
+    target = Store(archive)
+    with ExitStack() as unpacked:
+        opened = []
+        for source in [sources] if isinstance(sources, Source) else sources:
+            if isinstance(source, Archive):
+                opened.append(source)
+            elif Path(source).name.lower().endswith(PACKED) and Path(source).is_file():
+                folders = archives_in(Path(source), lambda folder: Store(folder).exists)
+                opened += map(Archive, unpacked.enter_context(folders))
+            else:
+                opened.append(Archive(source))
+        chosen = [source.select(**selection) for source in opened]
+        return target.merge([batch for one in chosen for batch in one.store.batches(one.selection)])
 
 
 def compact(archive: Source = "archive") -> tuple[int, int]:

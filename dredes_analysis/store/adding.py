@@ -41,7 +41,7 @@ def add_to_cell(root: Path, cell: Cell, runs: Sequence[Run]) -> int:
         batches, numbers = read_cell(root, cell)
         if is_numbered := all(run.number is not None for run in runs):
             set_lost_batches_aside(root, cell)  # the runner makes their runs again
-            new, replaced = _not_yet_stored(cell, runs, numbers), {}
+            new, replaced = _not_yet_stored(cell, runs, numbers), set[StoredRun]()
         else:
             new, replaced = _numbered(runs, batches, numbers)
         for part in [new] if is_numbered and new else _in_batches(new):
@@ -71,13 +71,11 @@ def _numbered(
     runs: Sequence[Run], batches: list[Batch], numbers: dict[StoredRun, int]
 ) -> tuple[list[Run], set[StoredRun]]:
     """The runs to write, with their numbers, and the stored ones that they replace."""
-    by_fingerprint = {(run.instance, run.fingerprint): run for run in numbers}
-    for (
-        run
-    ) in numbers:  # whichever fingerprint its source gave it, a seeded run can be recorded again
-        if run.seed is not None and not run.cut_off:
-            seeded = seeded_fingerprint(run.instance, run.seed, run.evaluations, run.f_best)
-            by_fingerprint.setdefault((run.instance, seeded), run)
+    by_fingerprint = {(known.instance, known.fingerprint): known for known in numbers}
+    for known in numbers:  # whatever its fingerprint, a seeded run can be recorded again
+        if known.seed is not None and not known.cut_off:
+            seeded = seeded_fingerprint(known.instance, known.seed, known.evaluations, known.f_best)
+            by_fingerprint.setdefault((known.instance, seeded), known)
     by_name = {batch.name: batch for batch in batches}
     filled = cache(lambda name, table: _filled_columns(by_name[name], table))
 

@@ -250,3 +250,11 @@ def test_runs_without_their_settings_are_not_merged(run_study, tmp_path):
     with pytest.raises(da.DredesError, match=r"settings in .* are missing"):
         da.merge(b, a)
     assert len(a.sql("FROM runs")) == 3
+
+
+@pytest.mark.parametrize("packing", ["zip", "gztar"])
+def test_a_packed_archive_is_merged_as_an_archive(machines, contents, packing, tmp_path):
+    _, b, whole = machines
+    packed = shutil.make_archive(tmp_path / "packed", packing, tmp_path, b.name)
+    assert da.merge(packed, tmp_path / "new") == 20
+    assert contents(tmp_path / "new") == whole
