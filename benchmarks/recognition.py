@@ -67,7 +67,9 @@ def without_starts(archive, study):
             f"SELECT algorithm, dimension, function_id, instance, run, generation, evaluations, "
             f"{columns}, pc_mean FROM iterations ORDER BY ALL"
         )
-        da.import_runs(rows, archive, study=name)
+        with tempfile.TemporaryDirectory() as folder:
+            rows.to_parquet(f"{folder}/runs.parquet")
+            da.import_runs(f"{folder}/runs.parquet", archive, study=name, maximize=False)
     return da.extract_features(da.Archive(archive).select(study=name), "dynamics", length=100)
 
 
@@ -122,9 +124,8 @@ def libraries(archive):
             shares = (
                 names.isin(group).mean() for group in (["standard"], LIKE_STANDARD, ["active"])
             )
-            print(
-                f"| {name} | `{algorithm}` | {len(names)} | {' | '.join(f'{s:.0%}' for s in shares)} |"
-            )
+            cells = " | ".join(f"{share:.0%}" for share in shares)
+            print(f"| {name} | `{algorithm}` | {len(names)} | {cells} |")
 
 
 def portfolio_runs(archive, name):
@@ -149,21 +150,14 @@ def portfolios(archive):
     for name in ("relatives", "strangers"):
         runs = portfolio_runs(archive, name)
         frames = [da.extract_features(runs, s, evaluations=EVALUATIONS) for s in (*sets, sets)]
-        functions = frames[-1].index.get_level_values("function_id")
         rng = np.random.default_rng(0)
         shuffled = rng.permutation(frames[-1].index.get_level_values("algorithm"))
+        groups = {number: place % 4 for place, number in enumerate(rng.permutation(24) + 1)}
         for title, target, cv, tried in (
             ("Optimiser, functions held out", "algorithm", "function", frames),
             ("Function, instances held out", "function_id", "instance", frames),
             ("Shuffled optimisers", pd.Series(shuffled, frames[-1].index), "function", frames[3:]),
-            (
-                "Random groups of functions",
-                dict(
-                    zip(rng.permutation(functions.unique()).tolist(), 6 * list("abcd"), strict=True)
-                ),
-                "function",
-                frames[3:],
-            ),
+            ("Random groups of functions", groups, "function", frames[3:]),
         ):
             results = [da.classify(frame, target, cv, folds=FOLDS) for frame in tried]
             scores = [""] * (4 - len(tried)) + [f"{result.accuracy:.3f}" for result in results]

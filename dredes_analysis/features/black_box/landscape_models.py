@@ -60,6 +60,8 @@ def meta_models(X: np.ndarray, f: np.ndarray) -> dict[str, float]:
         NestedFits(_with_products(terms, terms), f) for terms in (X.T, np.vstack([X.T, X.T**2]))
     )
     slopes, curvatures = np.abs(linear.coefficients(d)), np.abs(quadratic.coefficients(2 * d)[d:])
+    if linear.unexplained(d) < SMALLEST_RATIO:  # the curvature of a plane is rounding
+        curvatures[:] = np.nan
     return {
         "ela_meta.lin_simple.adj_r2": 1 - linear.unexplained(d),
         "ela_meta.lin_simple.coef.min_scaled": slopes.min(),
@@ -97,7 +99,6 @@ def _quadratics(X: np.ndarray, f: np.ndarray, weights: np.ndarray | None) -> lis
     terms = np.vstack([X.T, squares.sum(axis=0), squares[1:]])
     fits, counts = NestedFits(_with_products(terms, X.T), f, weights), d * (d + 3) // 2
     rests = np.array([fits.unexplained(count) for count in (d, d + 1, 2 * d, counts)])
-    # The curvature of a plane is rounding.
     if np.isnan(rests[-1]) or rests[0] < SMALLEST_RATIO:
         return [*log_ratio(rests, 1), *[np.nan] * len(SHAPE)]
     coefficients = fits.coefficients(counts)

@@ -33,9 +33,12 @@ class Summary(NamedTuple):
 
     @property
     def horizon(self) -> float:
-        """Up to how many evaluations the run is known: beyond its end, if it chose to end there."""
+        """Up to how many evaluations the run is known: beyond its end, if it chose to end there.
+
+        queries/run_results.sql has the same rule, as `allowance`.
+        """
         used = self.evaluations or 0
-        if self.cut_off or self.stop_reason == "generations":
+        if self.cut_off:
             return used
         if self.budget is not None:
             return max(used, self.budget)
