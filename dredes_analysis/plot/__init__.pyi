@@ -6,9 +6,14 @@ from .curves import expected_running_time as expected_running_time
 from .curves import fixed_budget as fixed_budget
 from .curves import sampled_dimension as sampled_dimension
 from .curves import series_over_time as series_over_time
+from .decisions import algorithm_selection as algorithm_selection
+from .decisions import kept_variables as kept_variables
+from .decisions import parameter_importance as parameter_importance
+from .decisions import variable_importance as variable_importance
 from .heatmaps import aocc as aocc
 from .heatmaps import attainment as attainment
 from .heatmaps import dimension_frequency as dimension_frequency
+from .heatmaps import function_ranks as function_ranks
 from .heatmaps import targets_hit as targets_hit
 from .importance import selected_features as selected_features
 from .importance import shap_importance as shap_importance
@@ -26,4 +31,6 @@ from .scores import paper_scores as paper_scores
 from .similarity import dendrogram as dendrogram
 from .similarity import distances as distances
 from .similarity import embedding as embedding
+from .single_run import run as run
+from .sizes import width as width
 from .style import theme as theme

@@ -13,7 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import Normalize
 
+from dredes_analysis.plot.columns import SERIES_LABELS
 from dredes_analysis.plot.looks import function_label, in_display_order
+from dredes_analysis.plot.sizes import given_width
 from dredes_analysis.plot.style import (
     INK,
     LINE_CHARACTERS,
@@ -26,8 +28,12 @@ from dredes_analysis.plot.style import (
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 CELL_WIDTH = 0.36
-MEASURES = {"precision": "Precision", "f_best": "Best value"}
 PRECISION_FLOOR = 1e-8
+LEGEND_HANDLE = 0.56
+# Inches of a figure that a heatmap's colour bar and the label of its rows take.
+BESIDE_HEATMAP = 1.0
+SMALLEST_LETTERS = 4.5
+NARROW_FIGURE, NARROW_CHARACTERS = 4.5, 18
 
 
 class _LogTicks(ticker.LogLocator):
@@ -85,7 +91,7 @@ def show_floor(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
 
 
 def measure_label(table: pd.DataFrame) -> str:
-    return " / ".join(MEASURES[measure] for measure in table["measure"].unique())
+    return " / ".join(SERIES_LABELS[measure] for measure in table["measure"].unique())
 
 
 def own_axes(ax: Axes | None, width: float, height: float) -> Axes:
@@ -100,10 +106,13 @@ def in_order(values: Iterable[Any], column: str | None) -> list[Any]:
     return sorted(set(values)) if column == "function_id" else list(dict.fromkeys(values))
 
 
-def labels_of(values: Iterable[Any], column: str | None = None) -> list[str]:
+def labels_of(values: Iterable[Any], column: str | None = None, short: bool = False) -> list[str]:
     """Labels for the values of a column, f7 for a function, shortened only while they differ."""
-    names = [function_label(value) if column == "function_id" else str(value) for value in values]
-    for width in count(LINE_CHARACTERS, 4):
+    names = [
+        function_label(value, short) if column == "function_id" else str(value) for value in values
+    ]
+    narrow = (given_width() or math.inf) < NARROW_FIGURE
+    for width in count(NARROW_CHARACTERS if narrow else LINE_CHARACTERS, 4):
         labels = [text(name, width) for name in names]
         if len(set(labels)) == len(set(names)) or width > max(map(len, names)):
             break
@@ -122,9 +131,18 @@ def strip(labels: Sequence[str]) -> tuple[float, float]:
     return 2.1, 0.5 + max(0.9 * row_height(labels) * len(labels), 0.6)
 
 
-def name_columns(ax: Axes, labels: Sequence[str]) -> None:
-    """Label each column, upright unless the labels are too wide for that."""
-    ax.set_xticks(range(len(labels)), labels, rotation=90 if _too_wide(labels) else 0)
+def name_columns(ax: Axes, labels: Sequence[str], cell: float = CELL_WIDTH) -> None:
+    """Label each column of `cell` inches, upright unless the labels are too wide for that."""
+    upright = not _too_wide(labels, cell)
+    lines = 1 + any("\n" in label for label in labels)
+    size = 8 if upright else min(8, 66 * cell / lines)
+    step = math.ceil(SMALLEST_LETTERS / size)
+    ax.set_xticks(
+        range(0, len(labels), step),
+        labels[::step],
+        rotation=0 if upright else 90,
+        size=min(8, size * step),
+    )
     ax.set_xlim(-0.5, len(labels) - 0.5)
     ax.xaxis.grid(False)
 
@@ -134,19 +152,33 @@ def height_below(labels: Sequence[str]) -> float:
     return width_of(labels) if _too_wide(labels) else 0.15
 
 
-def _too_wide(labels: Sequence[str]) -> bool:
-    return width_of(labels) > CELL_WIDTH - 0.05
+def _too_wide(labels: Sequence[str], cell: float = CELL_WIDTH) -> bool:
+    return width_of(labels) > cell - 0.05
 
 
-def legend_beside(ax: Axes, entries: Mapping[str, Artist]) -> None:
-    ax.legend(
-        entries.values(),
-        labels_of(entries),
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        borderaxespad=0,
-        ncols=math.ceil(len(entries) / 16),
-    )
+def legend(ax: Axes, entries: Mapping[str, Artist], own_figure: bool) -> None:
+    """Above a figure of our own, which grows to hold it, or else beside the user's axes."""
+    labels = labels_of(entries)
+    if not own_figure:
+        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+        ax.legend(entries.values(), labels, ncols=math.ceil(len(entries) / 16), **place)
+        return
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    columns, height = _fit_legend(labels, figure.get_figwidth())
+    figure.set_figheight(figure.get_figheight() + height)
+    spacing = {"columnspacing": 1.2, "handlelength": 2.4}
+    figure.legend(entries.values(), labels, loc="outside upper center", ncols=columns, **spacing)
+
+
+def _fit_legend(labels: Sequence[str], width: float) -> tuple[int, float]:
+    """The number of columns that gives the fewest lines within the width, and their inches."""
+    for lines in range(1, len(labels) + 1):
+        columns = np.array_split(np.array(labels), math.ceil(len(labels) / lines))
+        if sum(width_of(column) + LEGEND_HANDLE for column in columns) < width:
+            break
+    tallest = max(sum(0.18 + 0.14 * label.count("\n") for label in column) for column in columns)
+    return len(columns), tallest + 0.1
 
 
 def heatmap(
@@ -155,9 +187,10 @@ def heatmap(
     rows: Sequence[str],
     columns: Sequence[str],
     scale: Normalize,
-    digits: int | None,
+    digits: int,
+    numbers: np.ndarray | None = None,
 ) -> Any:
-    """Cells shaded by their value, which is also written in them unless `digits` is None."""
+    """Cells shaded by their value. It, or else `numbers`, is written in them if there is room."""
     mesh = ax.pcolormesh(
         np.arange(len(columns) + 1) - 0.5,
         np.arange(len(rows) + 1) - 0.5,
@@ -168,19 +201,29 @@ def heatmap(
         linewidth=0.5,
     )
     name_rows(ax, rows)
-    name_columns(ax, columns)
+    cell = CELL_WIDTH
+    if (room := given_width()) and (grid := ax.get_gridspec()):
+        cell = (room - width_of(rows) - BESIDE_HEATMAP) / grid.ncols / len(columns)
+    name_columns(ax, columns, cell)
     ax.spines[:].set_visible(False)
-    if digits is not None:
+    texts = {
+        (row, column): f"{number:.{digits}f}" if numbers is None else f"{number:g}"
+        for (row, column), number in np.ndenumerate(values if numbers is None else numbers)
+        if np.isfinite(number)
+    }
+    # A digit is 0.64 of the font's size wide, and an inch has 72 points.
+    size = min(6.5, 72 * cell / (0.64 * max(map(len, texts.values()), default=1)))
+    if size >= SMALLEST_LETTERS:
         dark = np.ma.filled(scale(values) > 0.4, False)
-        for row, column in np.argwhere(np.isfinite(values)):
+        for (row, column), number in texts.items():
             ax.text(
                 column,
                 row,
-                f"{values[row, column]:.{digits}f}",
+                number,
                 color="white" if dark[row, column] else INK,
                 ha="center",
                 va="center",
-                size=6.5,
+                size=size,
                 in_layout=False,
             )
     return mesh

@@ -7,20 +7,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from dredes_analysis.plot.axes import MEASURES, linear, logarithmic, measure_label, show_floor
+from dredes_analysis.plot.axes import linear, logarithmic, measure_label, show_floor
+from dredes_analysis.plot.columns import GEOMETRIC_MEAN, MEAN, SERIES_LABELS, fits_logarithm
 from dredes_analysis.plot.looks import looks
-from dredes_analysis.plot.multiples import PER_FUNCTION, Panels, require_columns
+from dredes_analysis.plot.multiples import PER_CONTEST, PER_FUNCTION, Panels, by_entrant, drawable
 from dredes_analysis.plot.style import FAINT, text, theme
 
 if TYPE_CHECKING:
     from dredes_analysis.models.results import BehaviourChange
 
-MEAN = ("mean", "low", "high")
-GEOMETRIC_MEAN = ("geometric_mean", "geometric_low", "geometric_high")
 MARKERS_PER_LINE = 4
 BAND_REACH = 100
 DENSE_POINTS = 500
-SERIES_LABELS = {**MEASURES, "sigma": "Step size σ", "sampled_dimension": "Sampled dimension"}
 
 
 @theme()
@@ -31,7 +29,7 @@ def convergence(table: pd.DataFrame, ax: Axes | None = None, *, log: bool = True
 
     >>> da.plot.convergence(da.convergence(archive), log=False)
     """
-    require_columns(table, ["algorithm", "measure", "budget", *MEAN], "convergence")
+    table = drawable(table, ["algorithm", "measure", "budget", *MEAN], "convergence")
     panels = _means(table, ax, "budget", log_x=log, log_y=log)
     return panels.finish("Evaluations", measure_label(table))
 
@@ -44,7 +42,7 @@ def series_over_time(table: pd.DataFrame, ax: Axes | None = None, *, log: bool =
 
     >>> da.plot.series_over_time(da.series_over_time(archive, series="sigma"))
     """
-    require_columns(table, ["algorithm", "series", "generation", *MEAN], "series_over_time")
+    table = drawable(table, ["algorithm", "series", "generation", *MEAN], "series_over_time")
     name = table["series"].iloc[0]
     panels = _means(table, ax, "generation", log_x=False, log_y=log)
     return panels.finish("Generation", text(SERIES_LABELS.get(name, name)))
@@ -66,7 +64,7 @@ def fixed_budget(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     >>> da.plot.fixed_budget(da.fixed_budget(archive, budgets=[100, 200, 400, 800]))
     """
     quartiles = ("median", "q25", "q75")
-    require_columns(table, ["algorithm", "measure", "budget", *quartiles], "fixed_budget")
+    table = drawable(table, ["algorithm", "measure", "budget", *quartiles], "fixed_budget")
     panels = _curves(show_floor(table, quartiles), ax, PER_FUNCTION, "budget", lambda _: quartiles)
     for each, part in panels:
         if (part["measure"] == "precision").all():
@@ -78,14 +76,21 @@ def fixed_budget(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def ecdf(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The share of (run, target) pairs reached against evaluations.
 
-    >>> da.plot.ecdf(da.ecdf(archive))
+    With simulated restarts, the axis is COCO's, evaluations per dimension, and a cross marks the
+    median length of the unsuccessful runs. To its right, the curve rests on the simulation.
+
+    >>> da.plot.ecdf(da.ecdf(archive, restarts=True))
     """
-    require_columns(table, ["algorithm", "budget", "share"], "ecdf")
-    by = [*PER_FUNCTION, "target"]
-    panels = _curves(table, ax, by, "budget", lambda _: ["share"])
-    for each in panels.axes:
-        each.set_ylim(0, min(1.02, 1.08 * table["share"].max()) or 1)
-    return panels.finish("Evaluations", "Share of targets reached")
+    table = drawable(table, ["algorithm", "budget", "share"], "ecdf")
+    restarts = "restarts" in table and table["restarts"].all()
+    unit = "_per_dimension" if restarts and table["budget_per_dimension"].notna().all() else ""
+    by = [*PER_CONTEST, "group", "function_id", "target"]
+    panels = _curves(table, ax, by, f"budget{unit}", lambda _: ["share"])
+    for each, part in panels:
+        each.set_ylim(0, 1.02 if restarts else min(1.02, 1.08 * table["share"].max()) or 1)
+        if restarts:
+            _crosses(each, part.drop_duplicates("algorithm"), f"cross{unit}", "cross_share")
+    return panels.finish(f"Evaluations{' / dimension' if unit else ''}", "Share of targets reached")
 
 
 @theme()
@@ -94,26 +99,31 @@ def expected_running_time(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     >>> da.plot.expected_running_time(da.expected_running_time(archive))
     """
-    require_columns(table, ["algorithm", "measure", "target", "ert"], "expected_running_time")
+    table = drawable(table, ["algorithm", "measure", "target", "ert"], "expected_running_time")
     panels = _curves(table, ax, PER_FUNCTION, "target", lambda _: ["ert"])
     for each, part in panels:
         logarithmic(each.yaxis)
-        each.xaxis.set_inverted(bool((part["measure"] == "precision").all()))
-    return panels.finish("Target", "ERT (evaluations)")
+        each.xaxis.set_inverted(bool((part["measure"] != "f_best").all()))
+    gaps = (table["measure"] == "gap").all()
+    return panels.finish("Target (% of the gap)" if gaps else "Target", "ERT (evaluations)")
 
 
 @theme()
 def ert_scaling(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Expected running time per dimension against the dimension: level means linear scaling.
 
+    Where no run succeeds, a cross marks the longest run: the running time is more than that.
+
     >>> da.plot.ert_scaling(da.expected_running_time(archive, targets=[1e-8]))
     """
     value = "ert_per_dimension"
-    require_columns(table, ["algorithm", "dimension", "target", value], "expected_running_time")
-    stated = table[table["dimension"] > 0]
-    panels = _curves(stated, ax, ["study", "function_id", "target"], "dimension", lambda _: [value])
+    table = drawable(table, ["algorithm", "dimension", "target", value], "ert_scaling")
+    stated = drawable(table[table["dimension"] > 0], [], "ert_scaling")
+    panels = _curves(stated, ax, ["suite", "function_id", "target"], "dimension", lambda _: [value])
     dimensions = sorted(set(stated["dimension"]))
-    for each in panels.axes:
+    for each, part in panels:
+        if "longest_per_dimension" in part:
+            _crosses(each, part[part["successes"] == 0], "dimension", "longest_per_dimension")
         logarithmic(each.yaxis)
         each.set_xticks(dimensions, [str(dimension) for dimension in dimensions])
     return panels.finish("Dimension", "ERT / dimension")
@@ -126,17 +136,17 @@ def behaviour_change(result: "BehaviourChange", ax: Axes | None = None) -> Axes:
     >>> da.plot.behaviour_change(da.behaviour_change(da.window_features(archive)))
     """
     columns = ("change", "low", "high")
-    panels = _curves(result.profile, ax, PER_FUNCTION, "generation", lambda _: columns, False)
+    panels = _curves(
+        by_entrant(result.profile), ax, PER_FUNCTION, "generation", lambda _: columns, False
+    )
     return panels.finish("Generation", "Change of behaviour")
 
 
 def _means(table: pd.DataFrame, ax: Axes | None, x: str, log_x: bool, log_y: bool) -> Panels:
     def columns(part: pd.DataFrame) -> Sequence[str]:
-        known = part[np.isfinite(part["mean"])]
-        positive = len(known) > 0 and (known["geometric_mean"] > 0).all()
-        return GEOMETRIC_MEAN if log_y and positive else MEAN
+        return GEOMETRIC_MEAN if log_y and fits_logarithm(part) else MEAN
 
-    panels = _curves(table, ax, [*PER_FUNCTION, "series"], x, columns, log_x)
+    panels = _curves(table, ax, [*PER_FUNCTION, "series", "component"], x, columns, log_x)
     for each, part in panels:
         if columns(part) is GEOMETRIC_MEAN:
             logarithmic(each.yaxis)
@@ -159,7 +169,7 @@ def _curves(
 ) -> Panels:
     """`columns` names a panel's line and, optionally, the two edges of its band."""
     known = looks(table["algorithm"])
-    panels = Panels(table, ax, by, legend=known)
+    panels = Panels(table, ax, by, entrants=known)
     alpha = min(0.15, 1.2 / len(known))
     for each, part in panels:
         linear(each.xaxis, each.yaxis)
@@ -187,6 +197,16 @@ def _curves(
             if band:
                 each.fill_between(along, *band, color=look.line["color"], alpha=alpha, linewidth=0)
     return panels
+
+
+def _crosses(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
+    if (rows := rows.dropna(subset=[x, y])).empty:
+        return
+    known = looks(rows["algorithm"])
+    colours = [known[name].line["color"] for name in rows["algorithm"]]
+    ax.scatter(rows[x], rows[y], 42, colours, marker="x", linewidths=1.3, zorder=3)
+    for remark in list(ax.texts):  # that there is no finite value
+        remark.remove()
 
 
 def _marked(along: np.ndarray, drawn: np.ndarray, shift: float) -> list[int]:

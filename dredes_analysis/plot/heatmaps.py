@@ -1,5 +1,7 @@
 """Tables drawn as shaded cells."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -17,7 +19,7 @@ from dredes_analysis.plot.axes import (
     strip,
 )
 from dredes_analysis.plot.looks import in_display_order
-from dredes_analysis.plot.multiples import PER_DIMENSION, PER_FUNCTION, Panels, require_columns
+from dredes_analysis.plot.multiples import PER_CONTEST, PER_FUNCTION, Panels, drawable
 from dredes_analysis.plot.style import SEQUENTIAL, theme
 
 
@@ -27,9 +29,9 @@ def targets_hit(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     >>> da.plot.targets_hit(da.targets_hit(archive))
     """
-    require_columns(table, ["algorithm", "function_id", "targets_hit"], "targets_hit")
+    table = drawable(table, ["algorithm", "function_id", "targets_hit"], "targets_hit")
     scale = Normalize(0, max(table["targets_hit"].max(), 1))
-    return _by_function(table, ax, "targets_hit", scale, 0, "Mean targets hit")
+    return by_function(table, ax, "targets_hit", scale, 0, "Mean targets hit")
 
 
 @theme()
@@ -38,8 +40,20 @@ def aocc(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     >>> da.plot.aocc(da.aocc(archive))
     """
-    require_columns(table, ["algorithm", "function_id", "aocc"], "aocc")
-    return _by_function(table, ax, "aocc", Normalize(0, 1), 2, "AOCC")
+    table = drawable(table, ["algorithm", "function_id", "aocc"], "aocc")
+    return by_function(table, ax, "aocc", Normalize(0, 1), 2, "AOCC")
+
+
+@theme()
+def function_ranks(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Each algorithm's rank on each function. The darker, the more of its rivals' runs it beats.
+
+    >>> da.plot.function_ranks(da.tables.function_ranks(archive))
+    """
+    table = drawable(table, ["algorithm", "function_id", "rank", "score"], "function_ranks")
+    return by_function(
+        table, ax, "score", Normalize(0, 1), 0, "Chance to beat a rival", written="rank"
+    )
 
 
 @theme()
@@ -48,9 +62,11 @@ def attainment(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     >>> da.plot.attainment(da.attainment(archive))
     """
-    require_columns(table, ["algorithm", "target", "budget", "share"], "attainment")
+    table = drawable(table, ["algorithm", "target", "budget", "share"], "attainment")
     order = pd.CategoricalDtype(in_display_order(table["algorithm"]))
-    panels = Panels(table.astype({"algorithm": order}), ax, [*PER_FUNCTION, "algorithm"])
+    panels = Panels(
+        table.astype({"algorithm": order}), ax, [*PER_CONTEST, "function_id", "algorithm"]
+    )
     for each, part in panels:
         shares = part.pivot_table("share", "target", "budget")
         budgets, targets = shares.columns.to_numpy(float), shares.index.to_numpy(float)
@@ -74,7 +90,7 @@ def dimension_frequency(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     >>> da.plot.dimension_frequency(da.dimension_frequency(archive))
     """
-    require_columns(table, ["algorithm", "sampled_dimension", "percent"], "dimension_frequency")
+    table = drawable(table, ["algorithm", "sampled_dimension", "percent"], "dimension_frequency")
     algorithms = in_display_order(table["algorithm"])
     labels = labels_of(algorithms)
     panels = Panels(table, ax, PER_FUNCTION, size=strip(labels), rows=labels)
@@ -97,18 +113,32 @@ def dimension_frequency(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return panels.finish("Sampled dimension", "")
 
 
-def _by_function(
-    table: pd.DataFrame, ax: Axes | None, value: str, scale: Normalize, digits: int, label: str
+def by_function(
+    table: pd.DataFrame,
+    ax: Axes | None,
+    value: str,
+    scale: Normalize,
+    digits: int,
+    label: str,
+    key: str = "algorithm",
+    order: Sequence[str] = (),
+    written: str | None = None,
 ) -> Axes:
-    algorithms, functions = in_display_order(table["algorithm"]), sorted(set(table["function_id"]))
-    rows, columns = labels_of(algorithms), labels_of(functions, "function_id")
+    """A column for each function and a row for each `key`, shaded by the mean of `value`."""
+    members = list(order) or in_display_order(table[key])
+    functions = sorted(set(table["function_id"]))
+    rows, columns = labels_of(members), labels_of(functions, "function_id", short=True)
     width, height = heatmap_size(rows, columns)
     size = (width + 0.8, height + height_below(columns) + 0.3)
-    panels = Panels(table, ax, PER_DIMENSION, size=size, rows=rows)
+    panels = Panels(table, ax, PER_CONTEST, size=size, rows=rows)
+
+    def cells(part: pd.DataFrame, column: str) -> np.ndarray:
+        means = part.pivot_table(column, key, "function_id")
+        return means.reindex(index=members, columns=functions).to_numpy(float, na_value=np.nan)
+
     for each, part in panels:
-        cells = part.pivot_table(value, "algorithm", "function_id")
-        cells = cells.reindex(index=algorithms, columns=functions)
-        mesh = heatmap(each, cells.to_numpy(float, na_value=np.nan), rows, columns, scale, digits)
+        numbers = cells(part, written) if written else None
+        mesh = heatmap(each, cells(part, value), rows, columns, scale, digits, numbers)
     colour_bar(panels.axes, mesh, label)
     return panels.finish("Function", "")
 

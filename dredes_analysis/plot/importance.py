@@ -1,12 +1,15 @@
 """Which features matter: SHAP values and Boruta's selection."""
 
+import math
 from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.plot.axes import name_rows, own_axes
+from dredes_analysis.plot.sizes import given_width
 from dredes_analysis.plot.style import CONTRASTS, row_height, text, theme, width_of
 
 if TYPE_CHECKING:
@@ -15,6 +18,8 @@ if TYPE_CHECKING:
 
 # tsfresh's names spell out every parameter.
 FEATURE_CHARACTERS = 84
+# Labels may take about half of a figure whose width is given.
+CHARACTERS_PER_INCH = 8
 
 
 @theme()
@@ -23,7 +28,7 @@ def shap_importance(result: "Explanation", ax: Axes | None = None, *, top: int =
 
     >>> da.plot.shap_importance(da.explain(da.classify(features)))
     """
-    return _bars(result.importance, top, ax, "Mean |SHAP|")
+    return _bars(result.overall, top, ax, "Mean |SHAP|")
 
 
 @theme()
@@ -38,10 +43,9 @@ def selected_features(result: "FeatureSelection", ax: Axes | None = None, *, top
 
 
 def _bars(table: pd.DataFrame, top: int, ax: Axes | None, label: str) -> Axes:
-    if top < 1:
-        raise DredesError(f"top must be at least 1, not {top}")
-    table = table.head(top)
-    labels = [text(name, FEATURE_CHARACTERS) for name in table["feature"]]
+    table = table.head(whole_number(top, "top", 1))
+    room = min(FEATURE_CHARACTERS, CHARACTERS_PER_INCH * (given_width() or math.inf))
+    labels = [text(name, int(room)) for name in table["feature"]]
     ax = own_axes(ax, 3.2 + width_of(labels), 0.7 + row_height(labels) * max(len(labels), 3))
     ax.barh(range(len(labels)), table["importance"], height=0.7, color=CONTRASTS[0])
     name_rows(ax, labels)

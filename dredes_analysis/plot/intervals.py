@@ -17,7 +17,7 @@ from dredes_analysis.plot.axes import (
     strip,
 )
 from dredes_analysis.plot.looks import looks
-from dredes_analysis.plot.multiples import PER_DIMENSION, PER_FUNCTION, Panels, require_columns
+from dredes_analysis.plot.multiples import PER_DIMENSION, PER_FUNCTION, Panels, drawable
 from dredes_analysis.plot.style import FAINT, theme
 
 SPREAD_WIDTHS = (2.6, 0.7)
@@ -30,7 +30,7 @@ def final_values(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     >>> da.plot.final_values(da.final_values(archive))
     """
     columns = ["median", "q25", "q75", "minimum", "maximum"]
-    require_columns(table, ["algorithm", "measure", *columns], "final_values")
+    table = drawable(table, ["algorithm", "measure", *columns], "final_values")
     panels = _intervals(show_floor(table, columns), ax, columns)
     for each, part in panels:
         if (part["measure"] == "precision").all():
@@ -44,7 +44,7 @@ def cpu_time(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     >>> da.plot.cpu_time(da.cpu_time_table(archive))
     """
-    require_columns(table, ["algorithm", "seconds_per_generation", "std"], "cpu_time_table")
+    table = drawable(table, ["algorithm", "seconds_per_generation", "std"], "cpu_time_table")
     mean, spread = 1e6 * table["seconds_per_generation"], 1e6 * table["std"]
     shown = table.assign(mean=mean, low=mean - spread, high=mean + spread)
     panels = _intervals(shown, ax, ["mean", "low", "high"])
@@ -63,7 +63,7 @@ def improvement(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     >>> da.plot.improvement(da.improvement_table(archive))
     """
     columns = ["improvement", "low", "high"]
-    require_columns(table, ["after_algorithm", *columns], "improvement_table")
+    table = drawable(table, ["after_algorithm", *columns], "improvement_table")
     pairs = table["algorithm"] + " → " + table["after_algorithm"]
     shown = table.assign(algorithm=table["after_algorithm"], pair=pairs)
     panels = _intervals(shown, ax, columns, "function_id", [*PER_DIMENSION, "pair"])
@@ -86,7 +86,7 @@ def _intervals(
     panels = Panels(table, ax, by, size=strip(labels), rows=labels)
     for each, part in panels:
         rows = pd.Index(members).get_indexer(part[key])
-        lines = [known[name].line for name in part["algorithm"]]
+        lines = [known[name].dot for name in part["algorithm"]]
         values = part[list(columns)].to_numpy(float, na_value=np.nan)
         centres, *ends = np.where(np.isfinite(values), values, np.nan).T
         colours = [line["color"] for line in lines]

@@ -41,6 +41,11 @@ class Look(NamedTuple):
             "linestyle": "--" if self.hollow else "-",
         }
 
+    @property
+    def dot(self) -> dict[str, Any]:
+        """The same for a marker without a line."""
+        return self.line | {"linestyle": "none"}
+
 
 def _built_in_looks() -> dict[str, Look]:
     """A reducer keeps its colour: `guide` makes it hollow, and `noprobe` changes its marker."""
@@ -100,8 +105,11 @@ def function_names(names: Mapping[int, str]) -> Iterator[None]:
         _function_names.reset(token)
 
 
-def function_label(function_id: int) -> str:
-    return _function_names.get({}).get(function_id, f"f{function_id}")
+def function_label(function_id: int, short: bool = False) -> str:
+    """A name such as "f8 Rosenbrock" is cut down to its number if it must be `short`."""
+    number = f"f{function_id}"
+    name = _function_names.get({}).get(function_id, number)
+    return number if short and name.startswith(f"{number} ") else name
 
 
 def in_display_order(algorithms: Iterable[str]) -> list[str]:

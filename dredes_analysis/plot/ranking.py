@@ -1,5 +1,7 @@
 """Which algorithm beats which: pairwise tests and the critical-difference diagram."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,32 +17,29 @@ from dredes_analysis.plot.axes import (
     name_rows,
 )
 from dredes_analysis.plot.looks import in_display_order, looks
-from dredes_analysis.plot.multiples import Panels, require_columns
-from dredes_analysis.plot.style import INK, row_height, theme, width_of
+from dredes_analysis.plot.multiples import PER_CONTEST, PER_DIMENSION, Panels, drawable
+from dredes_analysis.plot.style import INK, row_height, text, theme, width_of
 
-PER_SUITE = ("suite", "dimension")
+SIDES = ("algorithm", "other_algorithm")
 
 
 @theme()
 def pairwise_tests(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """On how many functions the row's algorithm is significantly better than the column's.
 
-    >>> da.plot.pairwise_tests(da.compare(archive))
+    The cell of a pair that was never tested is blank.
+
+    >>> da.plot.pairwise_tests(da.compare(archive, pairs="all"))
     """
-    require_columns(table, ["algorithm", "other_algorithm", "outcome"], "compare")
-    several = pd.concat([table["study"], table["other_study"]]).nunique() > 1
-    named = table.assign(
-        first=_names(table["algorithm"], table["study"], several),
-        second=_names(table["other_algorithm"], table["other_study"], several),
-    )
-    names = in_display_order([*named["first"], *named["second"]])
+    table = drawable(table, ["algorithm", "other_algorithm", "outcome"], "compare")
+    names = in_display_order([*table["algorithm"], *table["other_algorithm"]])
     places, labels = {name: place for place, name in enumerate(names)}, labels_of(names)
     width, height = heatmap_size(labels, labels)
     size = (width + 1.1, height + height_below(labels) + 0.3)
-    panels = Panels(named, ax, PER_SUITE, size=size, rows=labels)
+    panels = Panels(table, ax, PER_DIMENSION, size=size, rows=labels)
     scale = Normalize(0, table["function_id"].nunique())
     for each, part in panels:
-        pairs = part["first"].map(places).to_numpy(), part["second"].map(places).to_numpy()
+        pairs = tuple(part[side].map(places).to_numpy() for side in SIDES)
         wins = np.full((len(names), len(names)), np.nan)
         wins[pairs] = wins.T[pairs] = 0
         np.add.at(wins, pairs, part["outcome"] == "better")
@@ -58,21 +57,21 @@ def critical_difference(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     >>> da.plot.critical_difference(da.rank(archive))
     """
-    require_columns(table, ["algorithm", "mean_rank", "critical_difference"], "rank")
+    table = drawable(table, ["algorithm", "mean_rank", "critical_difference"], "rank")
+    absent = table["algorithm"][table["mean_rank"].isna()].unique()
+    table = drawable(table[table["mean_rank"].notna()], [], "rank")
     known = looks(table["algorithm"])
-    named = table.assign(
-        name=_names(table["algorithm"], table["study"], table["study"].nunique() > 1)
-    )
-    labels = labels_of(set(named["name"]))
-    size = (4.6 + width_of(labels), 0.7 + 1.15 * row_height(labels) * max(len(labels), 3))
-    panels = Panels(named, ax, PER_SUITE, size=size)
+    labels = labels_of(known)
+    size = (4.6 + width_of(labels), 0.85 + 1.15 * row_height(labels) * max(len(labels), 3))
+    panels = Panels(table, ax, PER_CONTEST, size=size, tall=True)
     for each, part in panels:
         ranked = part.sort_values("mean_rank", kind="stable")
         for row, entry in enumerate(ranked.to_dict("records")):
-            line = known[entry["algorithm"]].line
+            line = known[entry["algorithm"]].dot
             each.hlines(row, entry["low"], entry["high"], color=line["color"], alpha=0.55)
             each.plot(entry["mean_rank"], row, **line, markersize=6)
-        count, difference = len(ranked), ranked["critical_difference"].iloc[0]
+        count = max(len(ranked), math.ceil(ranked["mean_rank"].max()))
+        difference = ranked["critical_difference"].iloc[0]
         groups = tied_groups(ranked["mean_rank"].to_numpy(), difference)
         step = 0.025 * count
         for place, (first, last) in enumerate(groups, start=2):
@@ -80,8 +79,10 @@ def critical_difference(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         each.set_xlim(1 - 2 * step, count + (len(groups) + 2) * step)
         ticks = MaxNLocator(10, integer=True).tick_values(1, count)
         each.set_xticks([1, *(tick for tick in ticks if 1 < tick <= count)])
-        name_rows(each, labels_of(ranked["name"]))
-        each.set_xlabel(f"Mean rank (1 is best); critical difference {difference:.2f}")
+        name_rows(each, labels_of(ranked["algorithm"]))
+        each.set_xlabel(f"Mean rank (1 is best)\nCritical difference {difference:.2f}")
+    if len(absent) and ax is None:
+        panels.axes[0].figure.supxlabel(text(f"Not ranked: {', '.join(absent)}", 48), size=8)
     return panels.finish(None, "")
 
 
@@ -93,7 +94,3 @@ def tied_groups(ranks: np.ndarray, difference: float) -> list[tuple[int, int]]:
         for first, last in enumerate(ends)
         if last > first and (first == 0 or last > ends[first - 1])
     ]
-
-
-def _names(algorithms: pd.Series, studies: pd.Series, several_studies: bool) -> pd.Series:
-    return algorithms + " (" + studies + ")" if several_studies else algorithms

@@ -1,4 +1,4 @@
-"""How well the models predict, beside chance. Named results are drawn side by side."""
+"""How well the models predict, beside the baseline. Named results are drawn side by side."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -14,12 +14,12 @@ from dredes_analysis.plot.axes import (
     heatmap,
     in_order,
     labels_of,
-    legend_beside,
+    legend,
     name_rows,
     own_axes,
     square,
 )
-from dredes_analysis.plot.multiples import require_columns
+from dredes_analysis.plot.multiples import drawable
 from dredes_analysis.plot.style import CONTRASTS, INK, row_height, theme, width_of
 
 if TYPE_CHECKING:
@@ -36,13 +36,14 @@ LOWEST_SHOWN = -1
 def fold_scores(
     result: "CrossValidation | Mapping[str, CrossValidation]", ax: Axes | None = None
 ) -> Axes:
-    """Each fold's accuracy or R² as a dot, the model's as a marker, and chance as a dashed line.
+    """Each fold's accuracy or R² as a dot, the model's as a marker, and the baseline dashed.
 
     There is a row for each model if `per=` was given, as for R² per variant, and for each
     function if functions were held out.
 
     >>> da.plot.fold_scores(da.regress(features, da.targets_hit(archive), per="algorithm"))
-    >>> da.plot.fold_scores({"L = 100": da.classify(short), "L = 500": da.classify(long)})
+    >>> early = da.extract_features(archive, length=50)
+    >>> da.plot.fold_scores({"L = 50": da.classify(early), "L = 100": da.classify(features)})
     """
     named = _named(result)
     first = next(iter(named.values()))
@@ -54,7 +55,7 @@ def fold_scores(
         lanes = {name: _by_row(each) for name, each in named.items()}
         return _dots(lanes, ax, score, first.per or "function_id")
     named = {name or each.target: each for name, each in named.items()}
-    scores = {name: each.scores[[score, "chance"]].mean() for name, each in named.items()}
+    scores = {name: each.scores[[score, "baseline"]].mean() for name, each in named.items()}
     folds = pd.concat({name: each.folds for name, each in named.items()}).droplevel(1)
     return _dots({"": (pd.DataFrame(scores).T, folds)}, ax, score, None)
 
@@ -63,7 +64,7 @@ def fold_scores(
 def f1_per_label(
     result: "Classification | Mapping[str, Classification]", ax: Axes | None = None
 ) -> Axes:
-    """Each label's F1 in each fold, with the mean and chance.
+    """Each label's F1 in each fold, with the mean and the baseline.
 
     >>> da.plot.f1_per_label(da.classify(features, target="function_id"))
     """
@@ -76,9 +77,12 @@ def f1_per_label(
 def paper_scores(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Each feature set's accuracy or R² at each task and length, beside the published one.
 
-    >>> da.plot.paper_scores(da.analyse_paper(archive).scores)
+    >>> few = archive.select(algorithm=["standard", "msr"], function_id=[1, 2])
+    >>> da.plot.paper_scores(da.analyse_paper(few, ["dynamics"], [50], folds=2).scores)
     """
-    require_columns(table, ["task", "length", "feature_set", "published"], "analyse_paper().scores")
+    table = drawable(
+        table, ["task", "length", "feature_set", "published"], "analyse_paper().scores"
+    )
     table = table[table["metric"] != "f1"]
     table = table.iloc[np.argsort(pd.factorize(table["task"])[0], kind="stable")]
     table = table.set_index(table["task"] + ", L=" + table["length"].astype(str))
@@ -98,7 +102,7 @@ def confusion(result: "Classification", ax: Axes | None = None) -> Axes:
     members = in_order(result.confusion.index, result.target)
     counts = result.confusion.loc[members, members]
     percent = 100 * counts.div(counts.sum(axis=1), axis=0).where(counts > 0)
-    labels = labels_of(members, result.target)
+    labels = labels_of(members, result.target, short=True)
     ax = own_axes(ax, *square(labels))
     mesh = heatmap(ax, percent.to_numpy(float), labels, labels, Normalize(0, 100), 0)
     colour_bar([ax], mesh, "% of the row's runs")
@@ -123,8 +127,8 @@ def _dots(
     members = in_order((row for scores, _ in lanes.values() for row in scores.index), column)
     labels, height = labels_of(members, column), 0.7 / len(lanes)
     pitch = max(1.1 * row_height(labels), 0.13 * len(lanes))
-    legend_width = 0.6 + width_of(labels_of([*lanes, "Chance"]))
-    ax = own_axes(ax, 4.4 + width_of(labels) + legend_width, 0.7 + pitch * max(len(labels), 3))
+    own_figure = ax is None
+    ax = own_axes(ax, 4.4 + width_of(labels), 0.7 + pitch * max(len(labels), 3))
     entries: dict[str, Any] = {}
     lowest = 0.0
     for place, (name, (scores, folds)) in enumerate(lanes.items()):
@@ -132,7 +136,8 @@ def _dots(
         colour = CONTRASTS[place % len(CONTRASTS)]
         marker = CONTRAST_MARKERS[place % len(CONTRAST_MARKERS)]
         marks, dots = scores[score].clip(LOWEST_SHOWN), folds[score].clip(LOWEST_SHOWN)
-        lowest = min(lowest, marks.min(), dots.min())
+        baselines = scores["baseline"].clip(LOWEST_SHOWN)
+        lowest = min(lowest, marks.min(), dots.min(), baselines.min())
         # Folds often tie, so they are spread across the lane.
         spread = 0.5 * height * (np.arange(len(folds)) * 0.618 % 1 - 0.5)
         rows = centres.loc[folds.index] + spread
@@ -142,13 +147,13 @@ def _dots(
             marks, rows, marker, color=colour, markersize=5.5, markeredgecolor=INK
         )
         ends = rows - height / 2, rows + height / 2
-        chance = ax.vlines(scores["chance"], *ends, color=INK, linewidth=0.9, linestyle=(0, (2, 1)))
+        baseline = ax.vlines(baselines, *ends, color=INK, linewidth=0.9, linestyle=(0, (2, 1)))
     for row in range(1, len(members), 2):
         ax.axhspan(row - 0.5, row + 0.5, color=STRIPE, linewidth=0, zorder=0)
     name_rows(ax, labels)
-    clipped = f" (lower values are drawn at {LOWEST_SHOWN})" if lowest == LOWEST_SHOWN else ""
+    clipped = f"\n(lower values are drawn at {LOWEST_SHOWN})" if lowest == LOWEST_SHOWN else ""
     ax.set(xlim=(lowest - 0.03, 1.03), xlabel=SCORE_LABELS[score] + clipped)
-    legend_beside(ax, {**entries, "Chance": chance})
+    legend(ax, {**entries, "Baseline": baseline}, own_figure)
     return ax
 
 
@@ -161,4 +166,4 @@ def _by_row(result: "CrossValidation") -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _by_label(result: "Classification") -> tuple[pd.DataFrame, pd.DataFrame]:
     folds = result.labels.set_index("label")
-    return folds.groupby("label").mean(), folds
+    return folds.groupby("label").mean(numeric_only=True), folds

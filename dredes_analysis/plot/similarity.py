@@ -21,7 +21,7 @@ from dredes_analysis.plot.axes import (
     square,
 )
 from dredes_analysis.plot.looks import looks
-from dredes_analysis.plot.multiples import Panels
+from dredes_analysis.plot.multiples import Panels, by_entrant
 from dredes_analysis.plot.style import SEQUENTIAL, row_height, text, theme, width_of
 
 if TYPE_CHECKING:
@@ -37,19 +37,19 @@ def embedding(result: "Embedding", ax: Axes | None = None, *, colour: str = "alg
 
     >>> da.plot.embedding(da.embed(features, da.targets_hit(archive)), colour="targets_hit")
     """
-    points = result.points
+    points = by_entrant(result.points)
     choices = ["algorithm", *points.select_dtypes("number").columns.drop(["x", "y"])]
     if colour not in choices:
         raise DredesError(f"cannot colour the runs by {colour!r}{did_you_mean(colour, choices)}")
     known = looks(points["algorithm"]) if colour == "algorithm" else {}
-    panels = Panels(points, ax, [], size=(6.2, 4.6), legend=known, lines=False)
+    panels = Panels(points, ax, [], size=(6.2, 4.6), entrants=known, lines=False)
     (ax,) = panels.axes
     size = float(np.clip(130 / np.sqrt(len(points)), 2, 5))
     if known:
         layers = points.groupby([np.arange(len(points)) % LAYERS, "algorithm"])
         for (_, name), part in layers:
-            line: dict[str, Any] = known[name].line | {"linestyle": "none", "markeredgewidth": 0.5}
-            ax.plot(part["x"], part["y"], **line, markersize=size, alpha=0.85)
+            dot = known[name].dot | {"markeredgewidth": 0.5, "markersize": size}
+            ax.plot(part["x"], part["y"], **dot, alpha=0.85)
     else:
         dots = ax.scatter(points["x"], points["y"], size**2, points[colour], cmap="viridis", lw=0)
         colour_bar([ax], dots, text(colour.replace("_", " ").capitalize()))
@@ -77,7 +77,7 @@ def dendrogram(result: "Clustering", ax: Axes | None = None) -> Axes:
     if result.by == "algorithm":
         known = looks(names)
         for row, name in enumerate(names):
-            ax.plot(0, row, **known[name].line, markersize=5.5)
+            ax.plot(0, row, **known[name].dot, markersize=5.5)
     name_rows(ax, labels)
     ax.spines["left"].set_visible(False)
     ax.set(xlim=(-0.025 * top, 1.03 * top), xlabel="Ward distance")
@@ -90,7 +90,8 @@ def distances(result: "Clustering | Mapping[str, Clustering]", ax: Axes | None =
 
     Of two named clusterings, the first fills the lower triangle and the second the upper.
 
-    >>> da.plot.distances({"L = 100": da.cluster(short), "L = 500": da.cluster(long)})
+    >>> early = da.extract_features(archive, length=50)
+    >>> da.plot.distances({"L = 50": da.cluster(early), "L = 100": da.cluster(features)})
     """
     named = dict(result) if isinstance(result, Mapping) else {"": result}
     if len(named) not in (1, 2) or len({each.by for each in named.values()}) > 1:
@@ -98,7 +99,7 @@ def distances(result: "Clustering | Mapping[str, Clustering]", ax: Axes | None =
     names, results = list(named), list(named.values())
     members = in_order((name for each in results for name in each.distances.index), results[0].by)
     lower, upper = (_scaled(results[end].distances, members) for end in (0, -1))
-    labels = labels_of(members, results[0].by)
+    labels = labels_of(members, results[0].by, short=True)
     ax = own_axes(ax, *square(labels))
     cells = np.where(np.tri(len(members), dtype=bool), lower, upper)
     colour_bar([ax], heatmap(ax, cells, labels, labels, Normalize(0, 1), 2), "Scaled distance")

@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from dredes_analysis.plot.sizes import given_width
+
 INK = "#222222"
 FAINT = "#8C8C8C"
 SEQUENTIAL = sns.color_palette("mako_r", as_cmap=True)
@@ -83,6 +85,7 @@ def offscreen() -> Iterator[None]:
 
 
 def new_figure(width: float, height: float) -> Figure:
+    width = given_width() or width
     if _offscreen.get():
         return Figure(figsize=(width, height), layout="constrained")
     import matplotlib.pyplot as plt

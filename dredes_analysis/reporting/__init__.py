@@ -1,7 +1,7 @@
 """Reports: one offline HTML file of findings, figures and tables.
 
 Start at `registry.py`, which lists the sections. Each is a function from a `Scope` (the runs of a
-study in one dimension) to `Content`. `publishing.py` draws that content and writes the files.
+suite in one dimension) to `Content`. `publishing.py` draws that content and writes the files.
 """
 
 import lazy_loader

@@ -1,132 +1,220 @@
-"""Sections on which algorithm leads, where, and how surely."""
+"""Sections on which algorithm leads, where, and how surely.
+
+Each question has one verdict, the column `outcome` of its table. The sentences only word it.
+"""
 
 import pandas as pd
 
 from dredes_analysis import tables
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.reporting.content import Chart, Content, Table
-from dredes_analysis.reporting.scope import Scope
-from dredes_analysis.reporting.wording import counted, listed
-from dredes_analysis.tables.statistics import SIGNIFICANCE
+from dredes_analysis.reporting.scope import MOST_ROWS, Scope
+from dredes_analysis.reporting.wording import counted, grouped, listed
 
 ORDER_OF_RUNS = (
-    "Runs that reach a precision of 1e-8 come first, the sooner the better; "
-    "the others follow by their value at the budget."
+    "Runs that reach a precision of 1e-8 come first, the sooner the better. "
+    "The others follow by their value at the budget."
 )
+RESTARTS = {
+    "none": "never restarted",
+    "same": "the same population again",
+    "ipop": "IPOP",
+    "bipop": "BIPOP",
+    "reset": "a reset when the state degenerates",
+}
 
 
 def ranking(scope: Scope) -> Content:
-    table = tables.rank(scope.archive).sort_values("mean_rank", kind="stable")
+    _require_rivals(scope)
+    entrants = scope.table(tables.entrants)
+    if entrants["left_out"].notna().all():
+        reasons = grouped(entrants["entrant"], entrants["left_out"], "{names}: {key}")
+        raise DredesError(f"no two algorithms can be ranked here ({reasons})")
+    table = scope.table(tables.rank).dropna(subset="mean_rank")
+    table = table.sort_values(["tier", "mean_rank"], kind="stable")
+    by_function = scope.table(tables.function_ranks)
+    (drawn, cut), (cells, _) = (scope.leading(each, MOST_ROWS) for each in (table, by_function))
     caption = (
         "Mean rank over the functions, with 95% bootstrap intervals. A black bar joins algorithms "
-        "that Nemenyi's test cannot separate at the 5% level."
+        f"that Nemenyi's test cannot separate at the 5% level.{cut}"
     )
+    findings = [
+        _leader(scope, ranked, by_function) + _absent(entrants[entrants["tier"] == tier])
+        for tier, ranked in table.groupby("tier")
+    ]
+    first = table[table["tier"] == table["tier"].min()]
     return Content(
         [
-            Chart("ranking", caption, "critical_difference", table),
+            Chart("ranking", caption, "critical_difference", drawn),
             Table("ranking", "Mean ranks", scope.readable(table)),
+            Chart("function-ranks", f"The rank on each function.{cut}", "function_ranks", cells),
+            Table("function-ranks", "Ranks on each function", scope.readable(by_function)),
+            Table("entrants", "Who is ranked, and why not", scope.readable(entrants), open=False),
         ],
-        [_leader(table)],
+        [findings[0] + _restarts(scope, first), *findings[1:]],
         [ORDER_OF_RUNS],
     )
 
 
 def pairwise_tests(scope: Scope) -> Content:
-    table = tables.compare(scope.archive)
+    _require_rivals(scope)
+    table = scope.table(tables.compare)
+    drawn, cut = scope.leading(table, MOST_ROWS)
+    if cut:
+        drawn = drawn[drawn["other_entrant"].isin(scope.algorithms[:MOST_ROWS])]
     caption = (
-        "The number of functions on which the row's algorithm beats the column's: two-sided "
-        "rank-sum tests at the 5% level, with Holm's correction on each function."
+        "The number of functions on which the row's algorithm is significantly better than the "
+        f"column's. A blank pair was not tested, since neither led on any function.{cut}"
     )
+    family = (
+        "On each function, every algorithm is tested against that function's leader, at the "
+        "largest budget that both were given: a two-sided rank-sum test, with Holm's correction "
+        "for the tests on that function."
+    )
+    charts = [Chart("pairwise-tests", caption, "pairwise_tests", drawn)] if len(drawn) else []
     return Content(
-        [
-            Chart("pairwise-tests", caption, "pairwise_tests", table),
-            Table("pairwise-tests", "Each test, with its effect size", scope.readable(table)),
-        ],
-        [_outright_winners(scope, table)],
-        [ORDER_OF_RUNS],
+        [*charts, Table("pairwise-tests", "Each test, with its effect", scope.readable(table))],
+        [_on_single_functions(scope, table)],
+        [family, ORDER_OF_RUNS],
     )
 
 
 def improvement(scope: Scope) -> Content:
-    if not any("guide" in name.split("+") for name in scope.algorithms):
-        raise DredesError(
-            "no algorithm has a +guide twin; improvement_table(archive, before=, after=) "
-            "compares any two"
-        )
-    table = tables.improvement_table(scope.archive)
+    if not any("guide" in name.split("+") for name in scope.runs["algorithm"].unique()):
+        raise DredesError("no algorithm has a twin that differs only by the module “guide”")
+    table = scope.table(tables.improvement_table)
     caption = (
         "The percentage by which “guide” lowers the mean final precision, with 95% bootstrap "
         "intervals. Right of zero is better."
     )
+    wide = tables.thesis_layout(table, scope.function_names)
     return Content(
         [
             Chart("improvement", caption, "improvement", table),
-            Table(
-                "improvement",
-                "Mean final precision",
-                tables.thesis_layout(table, scope.function_names),
-            ),
+            Table("improvement", "Mean final precision", wide),
             Table("improvement-tests", "Intervals and rank-sum tests", scope.readable(table)),
         ],
-        [_gain(rows) for _, rows in table.groupby("algorithm")],
+        [_gain(rows) for _, rows in table.groupby(["entrant", "after_entrant"])],
+        ["The family of these tests is one pair of algorithms on all of its functions."],
     )
 
 
-def _entrants(table: pd.DataFrame, side: str = "") -> pd.Series:
-    """Algorithms, with their study where several meet."""
-    names = table[f"{side}algorithm"]
-    several = table.filter(["study", "other_study"]).stack().nunique() > 1
-    return names + " (" + table[f"{side}study"] + ")" if several else names
+def _require_rivals(scope: Scope) -> None:
+    if len(scope.algorithms) < 2:
+        raise DredesError(f"a comparison takes two algorithms, and only {scope.algorithms[0]} ran")
 
 
-def _leader(table: pd.DataFrame) -> str:
-    names, ranks, first = _entrants(table), table["mean_rank"], table.iloc[0]
-    setting = f"over {counted(first['functions'], 'function')}"
-    if pd.notna(first["budget"]):
-        setting += f" at {counted(first['budget'], 'evaluation')}"
-    gaps = ranks - first["mean_rank"]
-    if not gaps.any():
-        return f"All {len(table)} algorithms have the same mean rank {setting}."
-    leaders, runner_up = names[gaps == 0], gaps[gaps > 0].idxmin()
+def _leader(scope: Scope, ranked: pd.DataFrame, by_function: pd.DataFrame) -> str:
+    names, ranks, first = ranked["entrant"], ranked["mean_rank"], ranked.iloc[0]
+    at = _at_budget(first["budget"], first["largest_budget"])
+    if first["functions"] == 1:
+        # Whether this order is more than luck is a question about one function, for its tests.
+        order = listed(map(" = ".join, names.groupby(ranks).agg(list)))
+        function = scope.function(by_function["function_id"].iloc[0])
+        return f"On {function}{at}, the order from best to worst is {order}."
+    setting = f"over {counted(first['functions'], 'function')}{at}"
+    best = ranks == first["mean_rank"]
+    if best.all():
+        return f"All {len(ranked)} algorithms have the same mean rank {setting}."
+    runner_up = ranked[~best].iloc[0]
     lead = (
-        f"{listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the best mean rank {setting} "
-        f"({first['mean_rank']:.2f}), ahead of {names[runner_up]} ({ranks[runner_up]:.2f})."
+        f"{listed(names[best])} {'has' if best.sum() == 1 else 'share'} the best mean rank "
+        f"{setting} ({first['mean_rank']:.2f}), ahead of {runner_up['entrant']} "
+        f"({runner_up['mean_rank']:.2f})."
     )
-    behind = names[gaps > first["critical_difference"]]
+    behind = names[ranked["outcome"] == "worse"]
+    if (ranked["outcome"] == "too few functions").any():
+        needed = ranked["functions_needed"].max()
+        return f"{lead} These are too few functions to test an overall lead; it takes {needed:.0f}."
     if behind.empty:
-        return f"{lead} No gap exceeds the critical difference, so the lead may be chance."
-    if len(behind) == len(table) - len(leaders):
-        return f"{lead} The lead is significant over every other algorithm."
+        return f"{lead} Over these functions as a whole, the lead may be chance."
+    if len(behind) == (~best).sum():
+        return f"{lead} The lead is significant over every other ranked algorithm."
     return f"{lead} The lead is significant only over {listed(behind)}."
 
 
-def _outright_winners(scope: Scope, table: pd.DataFrame) -> str:
-    """Who beats everyone else on a function."""
-    sides = {"better": _entrants(table), "worse": _entrants(table, "other_")}
-    results = pd.concat(
-        table.assign(name=names, won=table["outcome"] == win) for win, names in sides.items()
+def _at_budget(smallest: float, largest: float) -> str:
+    if pd.isna(smallest):
+        return ""
+    if smallest < largest:
+        return f" at {smallest:,.0f} to {largest:,.0f} evaluations"
+    return f" at {counted(smallest, 'evaluation')}"
+
+
+def _absent(entrants: pd.DataFrame) -> str:
+    absent = entrants.dropna(subset="left_out")
+    sentences = ""
+    if len(absent):
+        sentences += f" Not ranked: {grouped(absent['entrant'], absent['left_out'])}."
+    if cut_off := entrants["cut_off_runs"].sum():
+        whose = listed(entrants["entrant"][entrants["cut_off_runs"] > 0])
+        sentences += f" Not counted: {counted(cut_off, 'interrupted run')} of {whose}."
+    return sentences
+
+
+def _restarts(scope: Scope, ranked: pd.DataFrame) -> str:
+    """Restarts can decide a ranking by themselves, on functions with many local optima."""
+    if ranked["restarts_differ"].any():
+        rules = ranked["restart"].map(lambda rule: RESTARTS.get(rule, "rule unknown"))
+        return (
+            " They were restarted by different rules, which may account for part of the ranking: "
+            f"{grouped(ranked['entrant'], rules)}."
+        )
+    resets = scope.runs.groupby("entrant")["resets"].sum()
+    resets = resets[ranked["entrant"][ranked["restart"] == "reset"]]
+    if not resets.any():
+        return ""
+    often = resets[resets > 0].sort_values(ascending=False)
+    return (
+        " Only runs whose state degenerated were reset, and such restarts may account for part of "
+        f"the ranking: {listed(f'{count:,.0f} of {name}' for name, count in often.items())}."
     )
-    decided = (table["outcome"] != "undecided").sum()
-    tests = f"{decided:,} of {counted(len(table), 'pairwise test')} found a difference."
-    swept = results.groupby(["name", "function_id"])["won"].all()
-    winners = [
-        f"{name} on {scope.functions(won['function_id'])}"
-        for name, won in swept[swept].reset_index().groupby("name")
-    ]
-    if not winners:
-        return f"{tests} On no function does one algorithm beat all the others."
-    return f"{tests} Significantly better than all the others: {'; '.join(winners)}."
+
+
+def _on_single_functions(scope: Scope, tests: pd.DataFrame) -> str:
+    outcomes = tests["outcome"]
+    weak, apart = tests[outcomes == "too few runs"], tests[outcomes == "not comparable"]
+    able = len(tests) - len(weak) - len(apart)
+    sentences = []
+    if able:
+        found = tests["winner"].notna().sum()
+        sentences.append(
+            f"On single functions, {found:,} of {counted(able, 'test')} against the function's "
+            "leader found a difference."
+        )
+        swept = (tests["winner"] == tests["reference"]).groupby(tests["function_id"]).all()
+        won = tests[tests["function_id"].map(swept)].drop_duplicates("function_id")
+        winners = [
+            f"{name} on {scope.functions(rows['function_id'])}"
+            for name, rows in won.groupby("winner")
+        ]
+        sentences.append(
+            f"Significantly better than every rival on the function: {'; '.join(winners)}."
+            if winners
+            else "On no function does one algorithm beat all its rivals."
+        )
+    if len(weak):
+        sentences.append(
+            f"In {counted(len(weak), 'test')} on single functions there are too few runs to tell: "
+            f"no result could have been significant. That takes {weak['runs_needed'].max():.0f} "
+            "runs of each algorithm."
+        )
+    if len(apart):
+        pairs = (apart["entrant"] + " with " + apart["other_entrant"]).unique()
+        sentences.append(f"For lack of common ground, nothing compares {listed(pairs)}.")
+    return " ".join(sentences)
 
 
 def _gain(rows: pd.DataFrame) -> str:
-    pair = rows.iloc[0]
-    significant = rows[rows["p_holm"] < SIGNIFICANCE]
-    interval = ""
+    pair, interval = rows.iloc[0], ""
     if pd.notna(pair["average_low"]):
         interval = f", 95% interval {pair['average_low']:.0f}% to {pair['average_high']:.0f}%"
+    significant = rows["outcome"].isin(["better", "worse"]).sum()
+    verdict = f"the two differ significantly on {significant} of {counted(len(rows), 'function')}"
+    if (rows["outcome"] == "too few runs").all():
+        verdict = "there are too few runs to tell whether they differ"
     return (
-        f"From {pair['algorithm']} to {pair['after_algorithm']}, the mean final precision goes "
+        f"From {pair['entrant']} to {pair['after_entrant']}, the mean final precision goes "
         f"from {pair['average_before']:.4g} to {pair['average_after']:.4g} (improvement "
-        f"{pair['average_improvement']:.0f}%{interval}); the two differ significantly on "
-        f"{len(significant)} of {counted(len(rows), 'function')}."
+        f"{pair['average_improvement']:.0f}%{interval}); {verdict}."
     )

@@ -1,6 +1,7 @@
 """Chapters as one HTML page that needs no other file."""
 
 import base64
+import gzip
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
@@ -9,11 +10,22 @@ import jinja2
 import pandas as pd
 
 from dredes_analysis.formatting.tables import column_names, format_table
-from dredes_analysis.reporting.content import Chapter, Table, folders, slug
+from dredes_analysis.plot.looks import COLOURS, looks, palette
+from dredes_analysis.reporting.content import Chapter, Listing, Table, folders, slug
 from dredes_analysis.reporting.drawing import Image
+from dredes_analysis.reporting.explorer import END, Choices, View
+from dredes_analysis.reporting.scope import LABELS
+from dredes_analysis.reporting.terms import COLUMNS, TERMS
+from dredes_analysis.reporting.wording import counted
 
 OPEN_ROWS = 40
-SHOWN_ROWS = 2_000
+LONG_TEXT = 44
+FIRST_ALGORITHMS, FIRST_FUNCTIONS = 12, 3
+# Plotly's names for the markers of plot/looks.py, in their order.
+SYMBOLS = (
+    *("circle", "square", "triangle-up", "triangle-down", "diamond", "cross"),
+    *("hourglass", "triangle-left", "triangle-right", "pentagon", "star", "hexagon"),
+)
 
 
 def render(title: str, chapters: Sequence[Chapter], images: Mapping[str, Image]) -> str:
@@ -25,44 +37,88 @@ def render(title: str, chapters: Sequence[Chapter], images: Mapping[str, Image])
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(slug=slug, base64=_base64, laid_out=_laid_out)
+    environment.filters.update(slug=slug, base64=_base64, laid_out=_laid_out, counted=counted)
     environment.tests["table"] = lambda block: isinstance(block, Table)
+    environment.tests["listing"] = lambda block: isinstance(block, Listing)
+    with palette(name for chapter in chapters for name in chapter.algorithms):
+        contests = [
+            _explorable(chapter.choices, chapter.views)
+            for chapter in chapters
+            if chapter.choices and chapter.views
+        ]
     return environment.get_template("page.html").render(
         title=title,
         chapters=list(folders(chapters)),
         images=images,
+        contests=contests,
+        library=_chart_library,
+        terms=TERMS,
         version=version("dredes"),
         open_rows=OPEN_ROWS,
     )
-
-
-def csv_bytes(frame: pd.DataFrame) -> bytes:
-    # Without the byte-order mark, Excel misreads Greek letters.
-    return format_table(frame, "csv").encode("utf-8-sig")
 
 
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
+def _packed(text: str) -> str:
+    # Higher levels take several times as long to save a tenth. No time stamp, so pages repeat.
+    return _base64(gzip.compress(text.encode(), compresslevel=3, mtime=0))
+
+
+def _chart_library() -> str:
+    from plotly.offline import get_plotlyjs
+
+    return _packed(get_plotlyjs())
+
+
 def _laid_out(frame: pd.DataFrame) -> dict[str, Any]:
-    """The rounded cells to show, and the exact CSV to download."""
-    shown = frame.head(SHOWN_ROWS)
-    if any(name is not None for name in shown.index.names):
-        shown = shown.reset_index(allow_duplicates=True)
-    columns = [column for _, column in shown.items()]
+    """Each column's name and CSS classes, the meanings of the technical ones, and all the rows."""
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    names = column_names(frame)
+    # The labels, which stay in view, reach as far as the last that leads the table.
+    labels = 1 + max((place for place, name in enumerate(names[:3]) if name in LABELS), default=0)
+
+    def classes(place: int, column: pd.Series) -> str:
+        numeric = column.dtype.kind in "iuf"
+        long = not numeric and place >= labels and column.astype(str).str.len().max() > LONG_TEXT
+        kinds = {"n": numeric, "label": place < labels, "long": long}
+        return " ".join(kind for kind, applies in kinds.items() if applies)
+
     return {
-        "names": column_names(shown),
-        "numeric": [column.dtype.kind in "iuf" for column in columns],
-        "rows": list(zip(*(map(_cell, column.tolist()) for column in columns), strict=True)),
-        "total": len(frame),
-        "csv": csv_bytes(frame),
+        "columns": [(name, classes(at, frame.iloc[:, at])) for at, name in enumerate(names)],
+        "meanings": {name: COLUMNS[name] for name in names if name in COLUMNS},
+        "csv": _packed(format_table(frame, "csv")),
     }
 
 
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    if not isinstance(value, float):
-        return str(value)
-    return f"{value:.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}".replace("inf", "∞")
+def _explorable(choices: Choices, views: Sequence[View]) -> dict[str, Any]:
+    first = set(choices.algorithms[:FIRST_ALGORITHMS])
+    return {
+        "title": choices.title,
+        "algorithms": [
+            {
+                "name": name,
+                "colour": COLOURS[look.colour],
+                "symbol": SYMBOLS[look.marker],
+                "hollow": look.hollow,
+                "chosen": name in first,
+            }
+            for name, look in looks(choices.algorithms).items()
+        ],
+        "functions": [
+            {"id": key, "name": name, "raw": key in choices.raw, "chosen": place < FIRST_FUNCTIONS}
+            for place, (key, name) in enumerate(choices.functions.items())
+        ],
+        "views": [
+            {
+                **{key: value for key, value in vars(view).items() if key != "frame"},
+                "scales": [{"columns": names, "log": log} for names, log in view.scales.items()],
+                "end": END,
+                "csv": _packed(format_table(view.frame, "csv")),
+            }
+            for view in views
+        ],
+    }

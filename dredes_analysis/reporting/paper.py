@@ -1,20 +1,23 @@
 """The report of de Nobel, Wang and Bäck's analysis, repeated on an archive."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from dredes_analysis.paper import analyse_paper
+from dredes_analysis.paper import TASKS, analyse_paper
 from dredes_analysis.paper.analysis import FEATURE_SETS
 from dredes_analysis.paper.results import PaperAnalysis, PaperResults
 from dredes_analysis.querying.archive import Archive
-from dredes_analysis.reporting.behaviour import confusion_blocks, map_charts, mean_f1
+from dredes_analysis.reporting.behaviour import map_charts
 from dredes_analysis.reporting.content import Chapter, Chart, Content, Table
+from dredes_analysis.reporting.prediction import confusion_blocks, mean_f1, with_meanings
 from dredes_analysis.reporting.publishing import Destination, Report, publish
-from dredes_analysis.reporting.settings import settings_chapter
+from dredes_analysis.reporting.repeating import repeating_chapter
+from dredes_analysis.reporting.scope import Scope
 from dredes_analysis.reporting.wording import listed
 
 if TYPE_CHECKING:
@@ -27,16 +30,6 @@ PUBLISHED_NOTE = (
     "The published scores are those of de Nobel, Wang and Bäck (GECCO 2021) for their 12 variants "
     "on the 24 BBOB functions in 5-D, whatever this archive holds."
 )
-TASKS = {
-    "variant_per_function": "Variant, per function",
-    "variant_kfold": "Variant, k-fold",
-    "variant_logo": "Variant, functions held out",
-    "function": "Function",
-    "bbob_group": "BBOB group",
-    "ranking_group": "Group by ranking",
-    "performance": "Targets hit",
-    "performance_per_variant": "Targets hit, per variant",
-}
 
 
 def reproduce_paper(
@@ -47,19 +40,27 @@ def reproduce_paper(
     feature_sets: Sequence[str] = FEATURE_SETS,
     lengths: Sequence[int] = (100, 500),
     folds: int = 24,
+    width: str | float | None = None,
 ) -> Report:
     """Run `analyse_paper`, and write each result as a table and a figure, as `report` does.
 
-    >>> print(reproduce_paper(Archive("archive").select(study="variants"), export="figures"))
+    >>> few = archive.select(algorithm="standard", function_id=1)
+    >>> print(da.reproduce_paper(few, feature_sets=["dynamics"], lengths=[50], folds=2))
     """
     archive = archive if isinstance(archive, Archive) else Archive(archive)
-    destination = Destination.checked(out, export)
+    destination = Destination.checked(out, export, width)
     analysis = analyse_paper(archive, feature_sets, lengths, folds)
     settings = {"feature_sets": list(feature_sets), "lengths": list(lengths), "folds": folds}
     seconds = Table(
         "seconds", f"Seconds that each step took, with up to {folds} folds", analysis.seconds
     )
-    chapters = [*paper_chapters(analysis), settings_chapter(archive, seconds)]
+    scope = Scope(archive)
+    names = {
+        "algorithms": scope.runs["entrant"].unique().tolist(),
+        "functions": scope.function_names,
+    }
+    chapters = [replace(chapter, **names) for chapter in paper_chapters(analysis)]
+    chapters.append(repeating_chapter(archive, seconds, command="paper"))
     title = f"The paper's analysis of {listed(archive.studies())}"
     return publish(title, chapters, archive, destination, **settings)
 
@@ -85,7 +86,9 @@ def _scores(analysis: PaperAnalysis) -> Content:
         return Content(notes=analysis.notes)
     main = scores[scores["metric"] != "f1"]
     blocks: Blocks = [
-        Chart("scores", "Accuracy, or R² for targets hit, beside chance.", "paper_scores", main),
+        Chart(
+            "scores", "Accuracy, or R² for targets hit, beside the baseline.", "paper_scores", main
+        ),
         Table("summary", "Accuracy, or R² for targets hit", _side_by_side(main)),
         Table("scores", "Every score, with its standard deviation", scores),
     ]
@@ -99,7 +102,7 @@ def _side_by_side(scores: pd.DataFrame) -> pd.DataFrame:
     """A row for each task and length, and a column for each feature set."""
     by_task = pd.concat(rows for _, rows in scores.groupby("task", sort=False))
     indexed = by_task.set_index(["task", "length"])
-    shared = indexed[~indexed.index.duplicated()][["published", "chance"]]
+    shared = indexed[~indexed.index.duplicated()][["published", "baseline"]]
     sets = {name: rows["score"] for name, rows in indexed.groupby("feature_set", sort=False)}
     return shared.assign(**sets)[[*sets, *shared]]
 
@@ -109,14 +112,13 @@ def _finding(rows: pd.DataFrame) -> str:
     first = rows.iloc[0]
     metric = "R²" if first["metric"] == "r2" else "accuracy"
     optimistic = set(rows["feature_set"][rows["selected_on_all_data"]])
-    table = _side_by_side(rows).droplevel("task").drop(columns="chance")
+    table = _side_by_side(rows).droplevel("task")
     parts = [
         f"{name} {' / '.join('–' if pd.isna(score) else f'{score:.3f}' for score in column)}"
         + (" (selected on all runs)" if name in optimistic else "")
         for name, column in table.dropna(axis=1, how="all").items()
     ]
     lengths = " / ".join(map(str, table.index))
-    parts.append(f"chance {first['chance']:.3f}")
     return f"{first['task']}, {metric} at L = {lengths}: {'; '.join(parts)}."
 
 
@@ -134,7 +136,7 @@ def _selection(selection: "FeatureSelection") -> Content:
             ),
             Table("selected-by-series", "Selected features of each series", selection.by_series),
             Table("selected-by-calculator", "Selected calculators", selection.by_calculator),
-            Table("selected", "Selected features", selection.selected),
+            Table("selected", "Selected features", with_meanings(selection.selected), True),
             Table("selection-groups", "Boruta's work in each group", selection.groups),
         ],
         [finding],
@@ -166,12 +168,12 @@ def _clusters(name: str, results: ByLength) -> Blocks:
 def _model(name: str, results: ByLength, dots: str = "each fold (dots) and overall") -> Blocks:
     first = next(iter(results.values()))
     blocks: Blocks = [
-        Chart(name, f"The score of {dots}, beside chance.", "fold_scores", _named(results)),
+        Chart(name, f"The score of {dots}, beside the baseline.", "fold_scores", _named(results)),
         Table(name, "Scores", _stacked(results, lambda each: each.scores)),
         Table(f"{name}-folds", "Scores of each fold", _stacked(results, lambda each: each.folds)),
     ]
     if hasattr(first, "confusion"):
-        caption = "F1 of each label in each fold (dots), their mean, and chance."
+        caption = "F1 of each label in each fold (dots), their mean, and the baseline."
         f1 = _stacked(results, lambda each: mean_f1(each).reset_index())
         blocks += [
             Chart(f"{name}-f1", caption, "f1_per_label", _named(results)),
@@ -201,7 +203,7 @@ def _feature_set(name: str, results: dict[int, PaperResults]) -> Chapter:
                 show(field.replace("_", "-"), found), notes=_notes(found.values())
             )
         else:
-            left_out[heading] = "the runs do not support it; the note under Scores says why"
+            left_out[heading] = "the runs do not support it; the note under “Scores” says why"
     return Chapter(f"Features: {name}", sections, left_out)
 
 

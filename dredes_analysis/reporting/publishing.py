@@ -4,6 +4,7 @@ import os
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,12 @@ from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.files import write_atomically
 from dredes_analysis.formatting import latex
 from dredes_analysis.formatting.tables import format_table
+from dredes_analysis.plot.sizes import inches
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.querying.result_cache import ResultCache
-from dredes_analysis.reporting.content import Chapter, Chart, Table, folders
-from dredes_analysis.reporting.drawing import Image, draw_all
-from dredes_analysis.reporting.page import csv_bytes, render
-from dredes_analysis.reporting.scope import Scope
+from dredes_analysis.reporting.content import Chapter, Listing, Table, folders
+from dredes_analysis.reporting.drawing import draw_images, draw_pdfs, drawings
+from dredes_analysis.reporting.page import render
 
 TERMINAL_WIDTH = 100
 
@@ -27,11 +28,11 @@ class Report(os.PathLike[str]):
 
     Attributes:
         path: The HTML file.
-        findings: The sentences that open it, each led by its study and dimension.
+        findings: The sentences that open it, each led by its chapter's title.
         left_out: The reason for each analysis that the runs do not support.
         export: The folder of PDF, LaTeX and CSV files, if one was asked for.
 
-    >>> webbrowser.open(da.report(archive).path.as_uri())
+    >>> da.report(archive.select(algorithm="standard", function_id=1, run=1)).path.as_uri()
     """
 
     path: Path
@@ -54,9 +55,12 @@ class Destination:
 
     page: Path
     export: Path | None
+    width: float | None
 
     @classmethod
-    def checked(cls, out: str | Path, export: str | Path | None) -> "Destination":
+    def checked(
+        cls, out: str | Path, export: str | Path | None, width: str | float | None
+    ) -> "Destination":
         """Refuse a place that cannot be written before minutes are spent on its content."""
         page = Path(out).expanduser().resolve()
         if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
@@ -66,7 +70,9 @@ class Destination:
             nearest = next(place for place in (wanted, *wanted.parents) if place.exists())
             if not nearest.is_dir() or not os.access(nearest, os.W_OK):
                 raise DredesError(f"cannot write in {wanted}: {nearest} is no writable folder")
-        return cls(page, folder)
+        if width is not None and folder is None:
+            raise DredesError("a width applies to exported figures; name a folder to export to")
+        return cls(page, folder, None if width is None else inches(width))
 
 
 def publish(
@@ -77,10 +83,17 @@ def publish(
     **settings: Any,
 ) -> Report:
     """`settings` are whatever the chapters depend on besides the archive."""
-    images = _images(chapters, archive, destination.export is not None, settings)
-    write_atomically(destination.page, render(title, chapters, images).encode())
+    cache, charts = ResultCache(archive), drawings(chapters)
+    key = {"charts": list(charts), "settings": settings}
+    images = partial(cache.get, "images", partial(draw_images, charts), **key)
+    page = cache.get(
+        "page", lambda: render(title, chapters, images()), selection=archive.selection, **key
+    )
+    write_atomically(destination.page, page.encode())
     if destination.export is not None:
-        for name, data in _exported(chapters, images):
+        widths = {name: destination.width or each.paper_width for name, each in images().items()}
+        pdfs = cache.get("pdfs", partial(draw_pdfs, charts, widths), widths=widths, **key)
+        for name, data in _exported(chapters, pdfs):
             write_atomically(destination.export / name, data)
     return Report(
         destination.page,
@@ -91,40 +104,24 @@ def publish(
     )
 
 
-def _images(
-    chapters: Sequence[Chapter], archive: Archive, pdf: bool, settings: dict[str, Any]
-) -> dict[str, Image]:
-    charts = {
-        f"{folder}/{block.name}": block
-        for folder, chapter in folders(chapters)
-        for block in chapter.blocks
-        if isinstance(block, Chart)
-    }
-    scope = Scope(archive)
-    images = ResultCache(archive).get(
-        "figures",
-        lambda: draw_all(list(charts.values()), scope.algorithms, scope.function_names, pdf),
-        charts=list(charts),
-        settings=settings,
-        pdf=pdf,
-    )
-    return dict(zip(charts, images, strict=True))
-
-
 def _exported(
-    chapters: Sequence[Chapter], images: Mapping[str, Image]
+    chapters: Sequence[Chapter], pdfs: Mapping[str, bytes]
 ) -> Iterator[tuple[str, bytes]]:
     for folder, chapter in folders(chapters):
         for block in chapter.blocks:
             stem = f"{folder}/{block.name}"
+            if isinstance(block, Listing):
+                yield stem, block.text.encode()
+                continue
             if isinstance(block, Table):
-                tabular = f"% {latex.escape(block.caption)}\n{format_table(block.frame, 'latex')}"
-                yield f"{stem}.tex", tabular.encode()
-            elif pdf := images[stem].pdf:
-                yield f"{stem}.pdf", pdf
+                text = block.latex() if block.latex else format_table(block.frame, "latex")
+                yield f"{stem}.tex", f"% {latex.escape(block.caption)}\n{text}".encode()
+            else:
+                yield f"{stem}.pdf", pdfs[stem]
             frame = block.frame if isinstance(block, Table) else block.points
             if frame is not None:
-                yield f"{stem}.csv", csv_bytes(frame)
+                # Without the byte-order mark, Excel misreads Greek letters.
+                yield f"{stem}.csv", format_table(frame, "csv").encode("utf-8-sig")
 
 
 def _summary(chapter: Chapter) -> str:

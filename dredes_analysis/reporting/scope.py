@@ -1,129 +1,188 @@
 """The runs that a section describes, and what several sections need to know about them."""
 
-import warnings
-from collections.abc import Iterable
-from functools import cached_property
+import copy
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 
-from dredes_analysis import features
-from dredes_analysis.common.errors import DredesError
+from dredes_analysis import tables
+from dredes_analysis.common.errors import DredesError, Failure
 from dredes_analysis.plot.looks import in_display_order
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.reporting.wording import counted, listed
-from dredes_analysis.tables.layouts import named_functions
+from dredes_analysis.store import FIRST_NAMED_FUNCTION
 
-FEATURE_SET = "dynamics"
-LONGEST, SHORTEST = 100, 20
-# Generations are described as far as all but this share of the runs got.
-STOPPED_EARLY = 0.1
-MOST_MODELLED_RUNS = 30_000
+Result = TypeVar("Result")
+
 SEED = 0
+# More algorithms than these make a figure unreadable, as lines and as rows.
+MOST_LINES, MOST_ROWS = 16, 30
+# A table's labels, in the order in which they lead its rows.
+LABELS = ("algorithm", "other_algorithm", "after_algorithm", "function")
+IN_THE_HEADING = ("suite", "contest", "tier", "dimension")
+STUDIES = ("study", "other_study", "after_study")
+
+RUNS = """
+    SELECT run_id, study, algorithm, entrant, suite, dimension, shared_function_id AS function_id,
+           function_name, evaluations, generations, cpu_seconds, cut_off, resets,
+           precision IS NULL AS raw
+    FROM run_labels JOIN (SELECT run_id, resets FROM runs) USING (run_id)
+    ORDER BY run_id
+"""
 
 
 class Scope:
-    """A selection of runs, usually one study in one dimension."""
+    """The runs of one suite, usually in one dimension, and perhaps one `contest` among them."""
 
     def __init__(self, archive: Archive) -> None:
         self.archive = archive
+        self.contest: str | None = None
+        self._known: dict[Any, Any] = {}
 
-    @cached_property
+    def within(self, contest: str | None) -> "Scope":
+        narrowed = copy.copy(self)
+        narrowed.contest = contest
+        return narrowed
+
+    def once(self, compute: Callable[["Scope"], Result]) -> Result:
+        """`compute(self)`, or its refusal, remembered for all the contests of these runs."""
+        return self._remembered(compute, lambda: compute(self.within(None)))
+
+    def table(self, measure: Callable[..., pd.DataFrame], **arguments: Any) -> pd.DataFrame:
+        """The rows of a measure that belong to this contest."""
+        key = measure, repr(arguments)
+        table = self._remembered(key, lambda: measure(self.archive, **arguments))
+        if self.contest is not None and "contest" in table:
+            table = table[table["contest"] == self.contest]
+            if table.empty:
+                raise DredesError("the runs of this contest did not record what it takes")
+        return table
+
+    def _remembered(self, key: Any, compute: Callable[[], Result]) -> Result:
+        if key not in self._known:
+            try:
+                self._known[key] = compute()
+            except Failure:
+                raise
+            except DredesError as refusal:
+                self._known[key] = refusal
+        if isinstance(self._known[key], DredesError):
+            raise self._known[key]
+        return self._known[key]
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """A row for each run, with the name of its `entrant`."""
+        return self.once(_runs)
+
+    @property
     def algorithms(self) -> list[str]:
-        return in_display_order(batch.cell.algorithm for batch in self.archive.batches())
+        """The entrants' names, the best ranked first."""
+        return self.once(_leaders_first)
 
-    @cached_property
+    @property
+    def series(self) -> list[str]:
+        """Those that any run has logged."""
+        return self.once(_series)
+
+    @property
     def function_names(self) -> dict[int, str]:
-        return named_functions(self.archive)
+        return self.once(_function_names)
 
     def function(self, function_id: int) -> str:
-        return self.function_names.get(function_id, f"f{function_id}")
+        return self.function_names[function_id]
 
     def functions(self, function_ids: Iterable[int]) -> str:
         return listed(map(self.function, sorted(set(function_ids))))
 
-    def readable(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table without the columns that its chapter's title gives, and with function names."""
-        known = [key for key in ("suite", "study", "other_study", "dimension") if key in table]
-        if table.filter(["study", "other_study"]).stack().nunique() > 1:
-            known = [key for key in known if "study" not in key]
-        table = table.drop(columns=[key for key in known if table[key].nunique() <= 1])
-        if self.function_names and "function_id" in table:
-            place = table.columns.get_loc("function_id") + 1
-            table.insert(place, "function", table["function_id"].map(self.function))
-        return table
+    def relabelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of runs with the entrant's name, and the function's number across studies."""
+        labels = self.runs.set_index("run_id").loc[table["run_id"], ["entrant", "function_id"]]
+        return table.assign(**labels.set_axis(table.index))
 
-    @cached_property
-    def _optimum_known(self) -> dict[int, bool]:
-        query = "SELECT function_id, bool_and(measure = 'precision') FROM run_results GROUP BY ALL"
-        return dict(self.archive.sql(query).to_numpy(object).tolist())
+    def ends(self, time: str) -> pd.Series:
+        """The median `evaluations` or `generations` of each entrant's runs on each function."""
+        complete = self.runs[~self.runs["cut_off"]]
+        return complete.groupby(["entrant", "function_id"])[time].median()
 
-    @property
-    def has_every_optimum(self) -> bool:
-        return set(self._optimum_known.values()) == {True}
-
-    @property
-    def with_optimum(self) -> tuple[Archive, list[str]]:
-        """The functions on which the standard targets mean something, and a note of the others."""
-        if self.has_every_optimum:
-            return self.archive, []
-        known = [function for function, stated in self._optimum_known.items() if stated]
-        if not known:
-            raise DredesError(
-                "the standard targets are distances to the optimum, which these runs do not "
-                "state; from Python, the performance measures take targets of your own"
-            )
-        unknown = self.functions(self._optimum_known.keys() - known)
-        note = f"Left out for lack of a known optimum: {unknown}."
-        return self.archive.select(function_id=known), [note]
-
-    @cached_property
-    def length(self) -> int:
-        """How many generations the features describe."""
-        query = "SELECT coalesce(quantile_disc(generations, ?), ?) FROM runs"
-        reached = int(self.archive.sql(query, [STOPPED_EARLY, LONGEST]).iloc[0, 0])
-        return max(SHORTEST, min(LONGEST, reached))
-
-    @property
-    def features(self) -> pd.DataFrame:
-        if isinstance(self._features_or_refusal, DredesError):
-            raise self._features_or_refusal
-        return self._features_or_refusal
-
-    @cached_property
-    def _features_or_refusal(self) -> pd.DataFrame | DredesError:
-        """Finding that no run has features can take as long as extracting them."""
-        try:
-            # `feature_notes` says the same as the warning, where the reader will see it.
-            with warnings.catch_warnings(action="ignore", category=features.RunsLeftOut):
-                return features.extract_features(self.archive, FEATURE_SET, self.length)
-        except DredesError as refusal:
-            return refusal
-
-    @property
-    def feature_notes(self) -> list[str]:
-        frame = self.features
-        return [
-            f"A run is described by {frame.shape[1]} “{FEATURE_SET}” features of its first "
-            f"{self.length} generations.",
-            *(
-                f"Left out: {counted(count, 'run')} ({reason})."
-                for reason, count in frame.attrs["left_out"].items()
-            ),
-        ]
-
-    @cached_property
-    def sample(self) -> tuple[pd.DataFrame, list[str]]:
-        """Features of few enough runs to model in a minute, and notes that say which."""
-        frame = self.features
-        if len(frame) <= MOST_MODELLED_RUNS:
-            return frame, self.feature_notes
-        shuffled = frame.iloc[np.random.default_rng(SEED).permutation(len(frame))]
-        cells = shuffled.groupby(level=["algorithm", "function_id"])
-        each = max(MOST_MODELLED_RUNS // cells.ngroups, 2)
-        sample = frame[frame.index.isin(cells.head(each).index)]
-        note = (
-            f"To save time, the model sees a seeded sample of {len(sample):,} of the "
-            f"{len(frame):,} runs, up to {each} of each algorithm on each function."
+    def leading(self, table: pd.DataFrame, most: int = MOST_LINES) -> tuple[pd.DataFrame, str]:
+        """The rows of few enough algorithms to draw, and a sentence if that is not all of them."""
+        present = set(table["entrant"])
+        if len(present) <= most:
+            return table, ""
+        shown = [name for name in self.algorithms if name in present][:most]
+        return table[table["entrant"].isin(shown)], (
+            f" Only the first {most} of the {len(present)} algorithms are drawn, in the order of "
+            "the ranking; the tables and the explorer have them all."
         )
-        return sample, [*self.feature_notes, note]
+
+    def selecting(self, names: Iterable[str]) -> Archive:
+        """The runs of these entrants, and of any that share their algorithm's name."""
+        chosen = self.runs[self.runs["entrant"].isin(list(names))]
+        if len(chosen) == len(self.runs):
+            return self.archive
+        return self.archive.select(algorithm=chosen["algorithm"].unique())
+
+    def basis(self, run_ids: Iterable[str]) -> str:
+        """A sentence for a finding that rests on these runs, unless they are all of them."""
+        used = self.runs["run_id"].isin(list(run_ids))
+        if used.all():
+            return ""
+        present = in_display_order(self.runs["entrant"][used])
+        absent = in_display_order(set(self.algorithms) - set(present))
+        whose = f", none of them of {listed(absent)}" if absent else ""
+        if len(absent) > len(present):
+            whose = f", all of them of {listed(present)}"
+        return f" This rests on {used.sum():,} of the {counted(len(used), 'run')}{whose}."
+
+    def readable(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table led by its labels, without the columns that are empty or in its heading."""
+        for side in ("", "other_", "after_"):
+            if f"{side}entrant" in table:
+                table = table.drop(columns=f"{side}algorithm", errors="ignore")
+                table = table.rename(columns={f"{side}entrant": f"{side}algorithm"})
+        needless = [key for key in table.filter(IN_THE_HEADING) if table[key].nunique() <= 1]
+        if self.runs["study"].nunique() == 1:
+            needless += table.filter(STUDIES).columns.tolist()
+        table = table.drop(columns=needless).dropna(axis=1, how="all")
+        if "function_id" in table:
+            table = table.assign(function=table["function_id"].map(self.function_names))
+        labels = table.filter(LABELS).columns
+        return table[[*labels, *table.columns.drop(labels)]]
+
+
+def _runs(scope: Scope) -> pd.DataFrame:
+    return scope.archive.sql(RUNS)
+
+
+def _series(scope: Scope) -> list[str]:
+    return tables.available_series(scope.archive)
+
+
+def _leaders_first(scope: Scope) -> list[str]:
+    everyone = in_display_order(scope.runs["entrant"])
+    try:
+        ranking = scope.table(tables.rank)
+    except Failure:
+        raise
+    except DredesError:
+        return everyone
+    places = pd.factorize(ranking["contest"])[0]
+    ranked = ranking.assign(place=places).sort_values(["place", "tier", "mean_rank"])
+    return list(dict.fromkeys([*ranked.dropna(subset="mean_rank")["entrant"], *everyone]))
+
+
+def _function_names(scope: Scope) -> dict[int, str]:
+    names = scope.runs.groupby("function_id")["function_name"].first()
+    if names.isna().any() and (scope.runs["suite"] == "bbob").all():
+        import ioh  # COCO's files give only numbers.
+
+        names = names.fillna(pd.Series(ioh.problem.BBOB.problems))
+
+    def label(number: int, name: Any) -> str:
+        if pd.isna(name) or name == f"f{number}":
+            return f"f{number}"
+        return name if number >= FIRST_NAMED_FUNCTION else f"f{number} {name}"
+
+    return {number: label(number, name) for number, name in names.items()}

@@ -13,6 +13,18 @@ def listed(items: Iterable[object]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def grouped(names: Iterable[str], keys: Iterable[str], form: str = "{names} ({key})") -> str:
+    """'a and b (x); c (y)': the names that share each key."""
+    groups: dict[str, list[str]] = {}
+    for name, key in zip(names, keys, strict=True):
+        groups.setdefault(key, []).append(name)
+    parts = [form.format(names=listed(members), key=key) for key, members in groups.items()]
+    if len(parts) > MOST_LISTED + 1:
+        rest = sum(map(len, list(groups.values())[MOST_LISTED:]))
+        parts[MOST_LISTED:] = [f"and {rest} more"]
+    return "; ".join(parts)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 

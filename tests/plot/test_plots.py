@@ -3,6 +3,7 @@
 import itertools
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import matplotlib
 import numpy as np
@@ -14,10 +15,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import dredes_analysis as da
-from dredes_analysis.models.results import Clustering
+from dredes_analysis.models.results import Clustering, Embedding
 from dredes_analysis.plot import style
 from dredes_analysis.plot.axes import labels_of
-from dredes_analysis.plot.looks import BUILT_IN, looks
+from dredes_analysis.plot.looks import BUILT_IN, VARIANTS, looks
 from dredes_analysis.plot.ranking import tied_groups
 
 AWKWARD = ["(μ,λ)-ES <b>50%</b> o'k/../$_", "=1+1", r"_hidden $\frac$"]
@@ -73,22 +74,32 @@ def label_boxes(figure):
 
 
 @pytest.mark.parametrize(
-    "name, algorithms, functions",
+    "name, algorithms, functions, width",
     [
-        ("convergence", MANY, 2),
-        ("convergence", LONG[:2], 24),
-        ("final_values", MANY, 2),
-        ("aocc", MANY, 24),
-        ("aocc", AWKWARD[:2], 2),
-        ("dendrogram", MANY, None),
-        ("distances", MANY, None),
+        ("convergence", MANY, 2, None),
+        ("convergence", LONG[:2], 24, None),
+        ("final_values", MANY, 2, None),
+        ("aocc", MANY, 24, None),
+        ("aocc", AWKWARD[:2], 2, None),
+        ("dendrogram", MANY, None, None),
+        ("distances", MANY, None, None),
+        ("convergence", MANY[:12], 1, "column"),
+        ("convergence", VARIANTS, 4, "column"),
+        ("convergence", VARIANTS, 8, "page"),
+        ("final_values", LONG, 2, "column"),
+        ("aocc", VARIANTS, 24, "column"),
+        ("distances", VARIANTS, None, "column"),
+        ("dendrogram", LONG, None, 3),
     ],
 )
-def test_labels_neither_overlap_nor_leave_the_figure(name, algorithms, functions):
+def test_labels_neither_overlap_nor_leave_the_figure(name, algorithms, functions, width):
     result = invented(algorithms, functions) if functions else clustering(algorithms)
     if name == "final_values":
         result = result[result.budget == 10]
-    figure = getattr(da.plot, name)(result).figure
+    with da.plot.width(width) if width else nullcontext():
+        figure = getattr(da.plot, name)(result).figure
+    if width:
+        assert figure.get_figwidth() == {"column": 3.33, "page": 7}.get(width, width)
     boxes = label_boxes(figure)
     assert len(boxes) > len(algorithms)
     for (one, box), (other, other_box) in itertools.combinations(boxes, 2):
@@ -155,6 +166,39 @@ def test_one_axes_takes_one_panel_and_never_pools():
     assert len(ax.lines) == 2 and ax.figure.axes == [ax]
 
 
+def test_entrants_of_all_studies_share_a_panel(run_study, tmp_path):
+    for name in ("mine", "theirs"):
+        run_study(tmp_path, name=name, algorithms=["standard"], functions=[8], dimensions=[2, 3])
+    archive = da.Archive(tmp_path)
+    flat = archive.select(dimension=2)
+    for plot, table in [
+        (da.plot.convergence, da.convergence(flat)),
+        (da.plot.ecdf, da.ecdf(flat)),
+        (da.plot.expected_running_time, da.expected_running_time(flat)),
+        (da.plot.ert_scaling, da.expected_running_time(archive, targets=[10])),
+    ]:
+        figure = plot(table).figure
+        assert len(figure.axes) == 1
+        names = [text.get_text() for text in figure.legends[0].get_texts()]
+        assert names == ["standard (mine)", "standard (theirs)"]
+
+
+def test_cocos_ecdf_is_per_dimension_with_a_cross_where_runs_fail(pair):
+    runs = pair.select(function_id=8)
+    table = da.ecdf(runs, restarts=True)
+    ax = da.plot.ecdf(table)
+    np.testing.assert_allclose(ax.lines[0].get_xdata(), np.unique(table.budget) / 5)
+    lengths = runs.sql("FROM runs").groupby("algorithm").evaluations.median()
+    assert sorted(ax.collections[0].get_offsets()[:, 0]) == sorted(lengths / 5)
+
+
+def test_no_line_has_a_width_of_zero():
+    """Matplotlib 3.10 fails on a dashed one."""
+    runs = pd.DataFrame({"algorithm": ["pca", "pca+guide"], "x": [0, 1], "y": [0, 1]})
+    figure = da.plot.embedding(Embedding(runs, 30, 2)).figure
+    assert all(line.get_linewidth() > 0 for line in figure.legends[0].legend_handles)
+
+
 def test_the_wrong_table_is_named():
     with pytest.raises(da.DredesError, match="table of ecdf, but this one lacks share"):
         da.plot.ecdf(invented(["a"], 1))
@@ -217,7 +261,7 @@ def test_the_dendrogram_joins_the_nearest_pair_first():
     assert result.distances.loc[tuple(names)] == pytest.approx(pdist(result.profiles).min())
 
 
-def test_scores_stand_beside_chance_and_confusion_rows_are_actual(pair):
+def test_scores_stand_beside_the_baseline_and_confusion_rows_are_actual(pair):
     result = da.classify(da.extract_features(pair, length=20), cv="logo")
     ax = da.plot.fold_scores(result)
     right = result.predictions.actual == result.predictions.predicted

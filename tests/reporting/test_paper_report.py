@@ -23,7 +23,7 @@ def test_each_result_has_a_figure_and_its_numbers_at_both_lengths(runs):
         analysis = da.analyse_paper(runs, ["dynamics"], [30, 100], folds=2)
     overview, chapter = paper.paper_chapters(analysis)
     assert set(paper.SECTIONS) == set(PaperResults.__dataclass_fields__)
-    assert len(chapter.sections) == len(paper.SECTIONS)
+    assert list(chapter.left_out) == [paper.TASKS["function_held_out"]]  # There is one instance.
     for heading, content in chapter.sections.items():
         charts = [block for block in content.blocks if isinstance(block, Chart)]
         tables = [block.frame for block in content.blocks if isinstance(block, Table)]
@@ -48,13 +48,13 @@ def test_the_page_says_what_one_algorithm_cannot_support(runs, tmp_path):
     text = report.path.read_text("utf-8")
     assert "No run has 500 generations" in text
     assert "Features: dynamics: Variant, k-fold" in report.left_out
-    assert len(re.findall("<figure", text)) == len(list(report.export.rglob("*.pdf"))) > 0
+    assert len(re.findall("<img", text)) == len(list(report.export.rglob("*.pdf"))) > 0
     assert len(pd.read_csv(report.export / "features-dynamics" / "map-30.csv")) == 4
 
 
-def test_selected_features_are_drawn_most_important_first(runs):
+def test_selected_features_are_drawn_most_important_first(quick_archive):
     with da.workers(jobs=1):
-        features = da.extract_features(runs.select(function_id=1), length=100)
+        features = da.extract_features(quick_archive.select(function_id=1), length=100)
         selection = da.select_features(features, iterations=20)
     with offscreen():
         ax = da.plot.selected_features(selection)

@@ -11,8 +11,8 @@ from made_up import write_rows
 import dredes_analysis as da
 from dredes_analysis import store
 from dredes_analysis.common.errors import Failure
-from dredes_analysis.reporting import comparison, page, registry, scope
-from dredes_analysis.reporting.content import Chapter, Content, Table, folders
+from dredes_analysis.reporting import described, registry, scope
+from dredes_analysis.reporting.content import Chapter, Content, folders
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +27,7 @@ def tiny(run_study, tmp_path):
 
 
 def only(monkeypatch, **sections):
+    monkeypatch.setattr(registry, "PER_CONTEST", {})
     monkeypatch.setattr(registry, "PER_DIMENSION", sections)
 
 
@@ -47,16 +48,17 @@ def add_progress(root, study, algorithm, dimension, evaluations):
 def test_progress_alone_gives_the_performance_measures(tmp_path):
     add_progress(tmp_path / "archive", "imported", "bfgs", 2, 30)
     report = da.report(tmp_path / "archive", tmp_path / "r.html")
-    assert "imported, 2-D: A precision of 1e-8 is reached in 5 of 5 runs, on 1 of 1 function." in (
-        report.findings
-    )
-    assert "'sigma'" in report.left_out["imported, 2-D: Map of the runs"]
-    assert "two algorithms" in report.left_out["imported, 2-D: Ranking"]
-    assert "imported, 2-D: ECDF and attainment" not in report.left_out
-    assert "do apply" not in report.path.read_text("utf-8")
+    title = "bbob, 2-D, f1, bfgs alone"
+    solved = "A precision of 1e-8 is reached in 5 of 5 runs, on 1 of 1 function."
+    assert f"{title}: {solved}" in report.findings
+    assert "two algorithms" in report.left_out[f"{title}: Ranking"]
+    assert f"{title}: ECDF and attainment" not in report.left_out
+    assert "f1 Sphere" in report.path.read_text("utf-8")
+    # The reasons name no function or argument of the API.
+    assert [why for why in report.left_out.values() if re.search(r"\w[_=(]|`", why)] == []
 
 
-def test_one_run_without_an_optimum_gets_no_targets(tmp_path):
+def test_one_run_without_an_optimum_is_reported_in_its_own_values(tmp_path):
     with (
         da.Recorder(tmp_path / "archive", "own", algorithm="climber") as recorder,
         recorder.run("profit in $", dimension=2, maximize=True) as run,
@@ -64,24 +66,21 @@ def test_one_run_without_an_optimum_gets_no_targets(tmp_path):
         for generation in range(5):
             run.record([generation - 9.0, -20.0])
     report = da.report(tmp_path / "archive", tmp_path / "r.html")
-    assert "own, 2-D: The median final value of climber is -5 on profit in $ (1 run)." in (
-        report.findings
-    )
-    assert "optimum" in report.left_out["own, 2-D: Expected running time"]
+    assert report.findings[0].endswith("final value of climber is -5 on profit in $ (1 run).")
 
 
-def test_studies_and_dimensions_get_chapters_and_meet_unpooled(tmp_path, monkeypatch):
+def test_studies_meet_in_a_chapter_for_each_contest(tmp_path, monkeypatch):
     only(monkeypatch)
     root = tmp_path / "archive"
     add_progress(root, "first", "es", 2, 30)
     add_progress(root, "first", "es", 4, 90)
     add_progress(root, "second", "es", 2, 300)
-    report = da.report(root, tmp_path / "r.html")
-    assert re.findall("<h2>(.*)</h2>", report.path.read_text("utf-8"))[2:-1] == [
-        *("first, 2-D", "first, 4-D", "first, all dimensions", "second, 2-D"),
-        "Across the bbob studies, 2-D",
+    report = da.report(root, tmp_path / "r.html", tmp_path / "export")
+    assert re.findall("<h2>(.*)</h2>", report.path.read_text("utf-8"))[3:-1] == [
+        *("bbob, 2-D, f1", "bbob, 4-D, f1, es alone", "bbob, all dimensions")
     ]
-    assert report.findings[-1].endswith("better than all the others: es (first) on f1.")
+    scaling = pd.read_csv(report.export / "bbob-all-dimensions" / "ert-scaling.csv")
+    assert set(scaling.algorithm) == {"es (first)", "es (second)"}
 
 
 def test_new_runs_change_the_report(tmp_path, monkeypatch):
@@ -92,7 +91,7 @@ def test_new_runs_change_the_report(tmp_path, monkeypatch):
     for algorithm, runs in [("a", 5), ("b", 10)]:
         add_progress(tmp_path / "archive", "grown", algorithm, 2, 30)
         report = da.report(tmp_path / "archive", tmp_path / "r.html")
-        assert report.findings == (f"grown, 2-D: {runs}",)
+        assert report.findings[0].endswith(f": {runs}")
 
 
 @pytest.mark.parametrize(
@@ -121,39 +120,20 @@ def test_a_bad_destination_is_refused_before_any_work(tiny, tmp_path, monkeypatc
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.parametrize("export, width", [("out", "wide"), ("out", 0), (None, "column")])
+def test_a_bad_width_is_refused_before_any_work(tiny, tmp_path, monkeypatch, export, width):
+    only(monkeypatch, Unwanted=lambda scope: pytest.fail("work began"))
+    with pytest.raises(da.DredesError, match="width"):
+        da.report(tiny, tmp_path / "r.html", export and tmp_path / export, width=width)
+
+
 def test_a_sample_is_even_seeded_and_declared(quick_archive, monkeypatch):
-    monkeypatch.setattr(scope, "MOST_MODELLED_RUNS", 20)
-    runs = quick_archive.select(algorithm=["standard", "msr"], function_id=[1, 2])
-    sample, notes = scope.Scope(runs).sample
+    monkeypatch.setattr(described, "MOST_MODELLED_RUNS", 20)
+    runs = scope.Scope(quick_archive.select(algorithm=["standard", "msr"], function_id=[1, 2]))
+    sample = described.described(runs).sample
     assert sample.groupby(level=["algorithm", "function_id"]).size().tolist() == [5] * 4
-    assert sample.index.equals(scope.Scope(runs).sample[0].index)
-    assert "sample of 20 of the 40 runs" in notes[-1]
-
-
-def test_runs_that_stop_early_shorten_the_features_or_are_declared(run_study, tmp_path):
-    archive = run_study(tmp_path, algorithms=["standard"], runs=40, generations=200, target=1e-4)
-    described, generations = scope.Scope(archive), archive.sql("FROM runs").generations
-    short = (generations < described.length).sum()
-    assert described.length < 100 and 0 < short < 4
-    assert len(described.features) == 40 - short
-    assert f"Left out: {short} run" in described.feature_notes[-1]
-
-
-@pytest.mark.parametrize(
-    "ranks, difference, words",
-    [
-        ([2, 2, 2], 1, "All 3 algorithms have the same mean rank"),
-        ([1, 2, 3], 2.5, "the lead may be chance"),
-        ([1, 2, 3], 1.5, "significant only over c."),
-        ([1, 2, 3], 0.5, "significant over every other algorithm"),
-        ([1.5, 1.5, 3], 2, "a and b share the best"),
-    ],
-)
-def test_the_lead_is_as_sure_as_the_critical_difference(ranks, difference, words):
-    table = pd.DataFrame({"algorithm": list("abc"), "mean_rank": ranks}).assign(
-        study="s", functions=9, budget=100, critical_difference=difference
-    )
-    assert words in comparison._leader(table)
+    assert sample.index.equals(described.described(runs).sample.index)
+    assert runs.basis(described.run_ids(sample)) == " This rests on 20 of the 40 runs."
 
 
 def test_titles_that_differ_only_in_signs_get_folders_of_their_own():
@@ -161,10 +141,3 @@ def test_titles_that_differ_only_in_signs_get_folders_of_their_own():
     names = [name for name, _ in folders(chapters)]
     assert len(set(names)) == 5
     assert all(re.fullmatch("[a-z0-9-]+", name) for name in names)
-
-
-def test_a_long_table_says_that_the_page_has_only_its_start():
-    table = Table("long", "Long", pd.DataFrame({"n": range(2_500)}))
-    text = page.render("Title", [Chapter("c", {"s": Content([table])})], {})
-    assert text.count("<td") == 2_000
-    assert "first 2,000 rows" in text and "2,500 rows" in text

@@ -1,0 +1,122 @@
+"""What the findings say about unbalanced runs, whose right answers are known by construction."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import mannwhitneyu
+
+import dredes_analysis as da
+from dredes_analysis.reporting import behaviour, comparison, performance, prediction, registry
+from dredes_analysis.reporting.scope import MOST_LINES, Scope
+
+
+@pytest.fixture(autouse=True)
+def one_process():
+    with da.workers(jobs=1):
+        yield
+
+
+@pytest.fixture
+def record(tmp_path):
+    """`record(name, pace, ...)` adds runs that gain `pace` decades, and returns the archive."""
+    random = np.random.default_rng(0)
+
+    def add(name, pace, functions=range(1, 9), runs=8, evaluations=100, study="own", f_opt=0.0):
+        with da.Recorder(tmp_path / "archive", study, algorithm=name) as recorder:
+            for function in [each for each in functions for _ in range(runs)]:
+                with recorder.run(function, dimension=2, f_opt=f_opt, suite="mine") as run:
+                    decades = np.linspace(2, 2 - pace, evaluations) + random.normal(0, 0.05)
+                    for generation in np.array_split(10**decades, min(evaluations, 5)):
+                        run.record(generation)
+        return da.Archive(tmp_path / "archive")
+
+    return add
+
+
+@pytest.fixture
+def verdicts(monkeypatch):
+    """`verdicts(archive)`: the findings of the ranking and the tests in each chapter."""
+    monkeypatch.setattr(registry, "PER_CONTEST", {"Ranking": comparison.ranking})
+    monkeypatch.setattr(registry, "PER_DIMENSION", {"Tests": comparison.pairwise_tests})
+
+    def read(archive):
+        chapters = registry._dimension_chapters(Scope(archive))
+        return [" ".join(chapter.findings) for chapter in chapters]
+
+    return read
+
+
+def test_the_best_of_another_study_wins_but_not_where_it_ran_alone(record, verdicts):
+    record("slow", 1), record("middling", 2)
+    chapters = verdicts(record("best", 4, range(1, 10), study="other"))
+    assert chapters[0].startswith("best has the best mean rank over 8 functions at 100 evaluations")
+    assert "best on f1, f2, f3, f4, f5, f6, f7 and f8." in chapters[-1]
+    assert "f9" not in " ".join(chapters)
+
+
+def test_a_brief_entrant_is_named_and_changes_nothing_for_the_others(record, verdicts):
+    record("slow", 1)
+    (before,) = verdicts(record("fast", 3))
+    after = verdicts(record("brief", 0, [1], runs=1, evaluations=3))[0]
+    lead, _, absent = after.partition(" Not ranked: ")
+    assert before.startswith(lead) and "significant over every other" in lead
+    assert absent.startswith("brief (")
+
+
+def test_one_function_gets_one_verdict(record, verdicts):
+    record("slow", 1, [1])
+    (text,) = verdicts(record("fast", 3, [1]))
+    assert "the order from best to worst is fast and slow" in text.replace(", then", " and")
+    assert "Significantly better" in text and "chance" not in text and "too few" not in text
+
+
+def test_too_few_runs_and_functions_are_not_called_no_difference(record, verdicts):
+    record("slow", 1, [1, 2], runs=3)
+    (text,) = verdicts(record("fast", 3, [1, 2], runs=3))
+    # The sign test first gets below 5% with 6 functions, and the rank-sum test with 4 runs a side.
+    assert "too few functions" in text and "it takes 6." in text
+    assert "too few runs to tell" in text and "takes 4 runs" in text
+    assert "found a difference" not in text
+
+
+def test_the_ranking_says_who_was_restarted_by_which_rule(run_study, tmp_path, verdicts):
+    algorithms = ["active+ipop", {"name": "once", "restart": "none"}]
+    archive = run_study(tmp_path, algorithms=algorithms, functions=[1, 2], budget_per_dim=30)
+    assert "restarted by different rules" in (text := verdicts(archive)[0])
+    assert "active+ipop (IPOP)" in text and "once (never restarted)" in text
+
+
+def test_a_mixed_portfolio_is_described_whole_and_a_gap_is_declared(record):
+    record("slow", 1, [1, 2])
+    content = prediction.recognising_algorithms(Scope(record("fast", 3, [1, 2])))
+    assert "of 32 runs" in content.findings[0] and "rests on" not in content.findings[0]
+    content = prediction.recognising_algorithms(Scope(record("brief", 1, [1], 2, evaluations=3)))
+    assert "This rests on 32 of the 34 runs, none of them of brief." in content.findings[0]
+
+
+def test_of_many_algorithms_the_leaders_are_drawn_and_all_are_listed(record):
+    for number in range(MOST_LINES + 2):
+        archive = record(f"es{number}", 0.5 * number, [1], runs=1)
+    chart, table = performance.final_values(Scope(archive)).blocks
+    assert set(table.frame.algorithm) - set(chart.result.entrant) == {"es0", "es1"}
+    assert f"first {MOST_LINES} of the {MOST_LINES + 2}" in chart.caption
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mark_is_the_rank_sum_effect_within_functions(seed):
+    random = np.random.default_rng(seed)
+    labels = {"algorithm": random.choice(list("abc"), 150), "function_id": random.choice(3, 150)}
+    frame = pd.DataFrame(
+        random.normal(size=(150, 5)), pd.MultiIndex.from_frame(pd.DataFrame(labels))
+    )
+    # The function's level must not count, and the second feature marks b.
+    frame += 100 * labels["function_id"][:, None]
+    frame[1] += 3 * (labels["algorithm"] == "b")
+    table = behaviour.standing_out(frame)
+    effects = []
+    for _, values in frame[1].groupby("function_id"):
+        own = values.index.get_level_values("algorithm") == "b"
+        effects.append(mannwhitneyu(values[own], values[~own]).statistic / own.sum() / (~own).sum())
+    assert table.iloc[0][["algorithm", "feature"]].tolist() == ["b", 1]
+    assert table.higher.iloc[0] == pytest.approx(np.mean(effects))
+    assert set(table.feature[table.p_value < 0.01]) == {1}
