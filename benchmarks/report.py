@@ -26,8 +26,8 @@ CHOICES = """async () => {
     explorer.scrollIntoView();
     const timed = (act) => new Promise((done) => {
         const started = performance.now();
-        new MutationObserver(() => explorer.ariaBusy === 'false' && done(performance.now() - started))
-            .observe(explorer, { attributeFilter: ['aria-busy'] });
+        const check = () => explorer.ariaBusy === 'false' && done(performance.now() - started);
+        new MutationObserver(check).observe(explorer, { attributeFilter: ['aria-busy'] });
         act();
     });
     const clicks = [], views = [], menu = explorer.querySelector('[data-part=view]');
@@ -35,7 +35,8 @@ CHOICES = """async () => {
         option.selected = true;
         views.push(await timed(() => menu.dispatchEvent(new Event('change'))));
         for (const part of ['algorithms', 'algorithms', 'functions', 'functions']) {
-            clicks.push(await timed(() => explorer.querySelector(`[data-part=${part}] label`).click()));
+            const label = explorer.querySelector(`[data-part=${part}] label`);
+            clicks.push(await timed(() => label.click()));
         }
     }
     return [clicks, views];

@@ -99,10 +99,9 @@ def map_charts(result: "Embedding", name: str, setting: str = "") -> list[Table 
 
 def _mark(row: dict[str, Any]) -> str:
     side, share = ("higher", row["higher"]) if row["higher"] > 0.5 else ("lower", 1 - row["higher"])
-    meaning = row["meaning"].removesuffix(".")
     return (
-        f"What marks {row['algorithm']} is the {meaning[0].lower()}{meaning[1:]} ({row['feature']}): "
-        f"it is {side} than in {share:.0%} of the others' runs on the same function."
+        f"What marks {row['algorithm']} is the {row['meaning']} ({row['feature']}): it is {side} "
+        f"than in {share:.0%} of the others' runs on the same function."
     )
 
 
