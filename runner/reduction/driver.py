@@ -15,7 +15,9 @@ def optimise(problem: OptimizerProblem, algorithm: Algorithm) -> None:
     if problem.handover:
         start = start._replace(**problem.handover._asdict())
     search = Search(problem, algorithm, start)
-    chooser = Auto(search) if "auto" in algorithm.modules else Refitting(search, algorithm)
+    chooser = (
+        Auto(search, algorithm) if "auto" in algorithm.modules else Refitting(search, algorithm)
+    )
     try:
         while True:
             chooser.before_generation()

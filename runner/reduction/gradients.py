@@ -20,9 +20,11 @@ GOOD_ERROR, USABLE_ERROR = 1e-6, 3e-3  # of a slope, relative to the slopes
 # Irrational, so that values which are rounded to a grid cannot look linear.
 SHORTER = 1 / math.sqrt(5)
 SPARE_ROWS = 2  # beyond the rank; a square random matrix is often nearly singular by chance
+MOST_SPARE_ROWS = 6
 ERRORS_PER_ENTRY = 3  # a singular value counts if entries of this many errors cannot explain it
-CONFIRMATIONS = 3
-UNEXPLAINED = 0.05  # what steps across the span may change, as a share of what steps along it do
+MOST_DRAWS = 8
+CONFIRMATIONS, LONG_STEP = 4, 2.5
+UNEXPLAINED = 0.02  # what steps across the span may change, as a share of what steps along it do
 
 
 def gradient_span(
@@ -30,16 +32,18 @@ def gradient_span(
 ) -> np.ndarray | None:
     """Orthonormal rows that span the gradients, or None if `most` do not, or they are no guide.
 
-    Giving up takes at most (most + 3)² evaluations, and 18 to choose the step.
+    Giving up takes up to about (most + 3)² evaluations.
     """
     largest = min(most + SPARE_ROWS, len(around.axes))
     if largest <= SPARE_ROWS:
         return None
-    slopes = Slopes(probes, around, rng)
+    slopes, refuted = Slopes(probes, around, rng), 0
     while slopes.usable:
-        if (rank := slopes.rank()) is not None:
-            return slopes.span(rank) if rank else None
-        if slopes.size == largest:
+        if (rank := slopes.rank()) is not None and rank > refuted:
+            if slopes.explains(rank):
+                return slopes.span(rank)
+            refuted = rank  # further points may show further gradients
+        if slopes.size == largest or (rank is not None and slopes.size >= rank + MOST_SPARE_ROWS):
             break
         slopes.grow()
     return None
@@ -74,9 +78,9 @@ class Slopes:
         """Add a direction and a point, for 2·size + 3 evaluations."""
         m = self.size
         column = self._rises_at(np.arange(m), self._directions[m : m + 1])
-        point = self._sample(1)
+        point, value = self._sample(1)
         self._points = np.vstack([self._points, point])
-        self._values = np.append(self._values, self._probes(point))
+        self._values = np.append(self._values, value)
         row = self._rises_at(np.array([m]), self._directions[: m + 1])
         self._rises = np.vstack([np.hstack([self._rises, column]), row])
         nearer = self._rises_at(np.array([m]), SHORTER * self._directions[m : m + 1])
@@ -90,6 +94,22 @@ class Slopes:
         rank = int((lengths > ERRORS_PER_ENTRY * self.size).sum())
         return rank if rank + SPARE_ROWS <= self.size else None
 
+    def explains(self, rank: int) -> bool:
+        """Whether long steps across the gradients change little. Gradients miss a staircase."""
+        m, n = self.size, len(self._directions)
+        span = np.linalg.svd(self._rises / self._row_errors()).Vh[:rank]
+        z = LONG_STEP * self._rng.standard_normal((min(m, CONFIRMATIONS), m))
+        along = z @ span.T @ span
+        # Lengthened so that these m directions stand in for all n.
+        parts = [along * math.sqrt(n / m), (z - along) * math.sqrt((n - rank) / (m - rank))]
+        steps = np.array(parts) @ self._directions[:m]
+        points, steps = self._probes.fitted(self._points[: len(z)], steps)
+        values = self._probes(points)
+        inside, outside = (
+            np.nansum(np.abs(self._probes(points + step) - values)) for step in steps
+        )
+        return bool(outside < UNEXPLAINED * inside)
+
     def span(self, rank: int) -> np.ndarray | None:
         """Orthonormal rows that span the gradients, the steepest first; None if that fails."""
         from scipy.linalg import qr
@@ -98,23 +118,19 @@ class Slopes:
         telling = qr((self._rises / errors).T, mode="r", pivoting=True)[1][:rank]
         rest = self._rises_at(telling, self._directions[self.size :])
         rises = np.hstack([self._rises[telling], rest]) / errors[telling]
-        if not np.isfinite(rises).all() or not self._explains(np.linalg.qr(rises.T).Q.T):
+        if not np.isfinite(rises).all():
             return None
         gradients = np.linalg.lstsq(self._directions, rises.T, rcond=0)[0]
         return np.linalg.svd(gradients.T, full_matrices=False).Vh
 
-    def _explains(self, span: np.ndarray) -> bool:
-        """Whether long steps across the span change little. Gradients miss a staircase."""
-        z = self._rng.standard_normal((CONFIRMATIONS, len(self._directions)))
-        along = z @ span.T @ span
-        steps = np.array([along, z - along]) @ self._directions
-        points, steps = self._probes.fitted(self._points[:CONFIRMATIONS], steps)
-        values = self._probes(points)
-        inside, outside = (np.abs(self._probes(points + step) - values).sum() for step in steps)
-        return bool(outside < UNEXPLAINED * inside)
-
-    def _sample(self, count: int) -> np.ndarray:
-        return self._probes.inside(self._around.sample(count, self._rng))
+    def _sample(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Points and their values, drawn again a few times where there is no value."""
+        points, values = np.empty((count, len(self._around.mean))), np.full(count, np.nan)
+        for _ in range(MOST_DRAWS):
+            if (missing := np.isnan(values)).any():
+                points[missing] = self._probes.inside(self._around.sample(missing.sum(), self._rng))
+                values[missing] = self._probes(points[missing])
+        return points, values
 
     def _rises_at(self, rows: np.ndarray, directions: np.ndarray) -> np.ndarray:
         moved = self._points[rows, None] + self._step * directions
@@ -131,8 +147,7 @@ class Slopes:
 
     def _best_step(self) -> float:
         """The step over which the objective is most nearly linear, or 0 if none will do."""
-        points = self._sample(2)
-        values, directions = self._probes(points), self._directions[[0, -1]]
+        (points, values), directions = self._sample(2), self._directions[[0, -1]]
         best, least = 0.0, USABLE_ERROR
         for step in STEPS:
             far = self._probes(points + step * directions) - values

@@ -21,9 +21,12 @@ class Probes:
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         space = self._space
-        if space.bounded:
-            points = space.to_search(points * space.scale)
-        return self._problem.search(points)
+        return self.searched(space.to_search(points * space.scale) if space.bounded else points)
+
+    def searched(self, points: np.ndarray) -> np.ndarray:
+        """The values at points of the search itself. Any that is not finite is NaN."""
+        values = self._problem.search(points)
+        return np.where(np.isfinite(values), values, np.nan)
 
     def inside(self, points: np.ndarray) -> np.ndarray:
         """Where points of the search really are."""

@@ -30,12 +30,15 @@ class Baseline:
         """Whether the value changes when these variables are taken from `moved`."""
         point = self.point.copy()
         point[variables] = moved[variables]
+        # Under noise a change must show twice.
+        return all(self._differs(point) for _ in range(2 if self._tolerance else 1))
+
+    def _differs(self, point: np.ndarray) -> bool:
         return not abs(self._evaluate(point[None])[0] - self._value) <= self._tolerance
 
 
-def is_noisy(evaluate: Evaluate, point: np.ndarray) -> bool:
-    first, second = evaluate(np.array([point, point]))
-    return bool(abs(first - second) > 0)
+def noise_at(evaluate: Evaluate, point: np.ndarray) -> float:
+    return float(np.ptp(evaluate(np.array([point, point]))))
 
 
 def screen(

@@ -1,5 +1,6 @@
 """One run whose CMA-ES moves between the whole space and subspaces of it."""
 
+import math
 from contextlib import suppress
 from typing import Any
 
@@ -37,8 +38,19 @@ class Search:
         return float(self._es.state.now["sigma"][0])
 
     @property
+    def evaluations_of_start(self) -> int:
+        return self.problem.evaluations - self._began_at
+
+    @property
+    def path_surplus(self) -> float:
+        """How much longer p_σ is than under random selection, in standard deviations."""
+        state = self._es.state
+        built_up = 1 - (1 - state.c["c_sigma"][0]) ** (2 * state.now["age"][0])
+        return float(state.ps[0] @ state.ps[0] / built_up - self.k) / math.sqrt(2 * self.k)
+
+    @property
     def stopped(self) -> str | None:
-        if self.problem.evaluations - self._began_at >= self.start.evaluations:
+        if self.evaluations_of_start >= self.start.evaluations:
             return "start_budget"
         return self._es.stopped(0)
 
@@ -79,6 +91,10 @@ class Search:
         if self.age == 1:  # and no sooner, since own weights set the rates
             problem.add_row("starts", generation=self._last_sampled, **es.parameters(0))
 
+    def best_and_middle_value(self) -> tuple[float, float]:
+        ranked = np.sort(self.values).tolist()
+        return ranked[0], ranked[len(ranked) // 2]
+
     def whole(self) -> Gaussian:
         """The present state in all d dimensions."""
         state = self._es.state
@@ -98,7 +114,7 @@ class Search:
         problem = self.problem
         if problem.evaluations > self._logged:
             self._logged = problem.evaluations
-            restarted = self.age == 0 and self._began_at == problem.evaluations
+            restarted = self.evaluations_of_start == 0
             series = {"sampled_dimension": self._sampled_dimension, "reset": restarted}
             vectors = self._vectors() if problem.wants_vectors else None
             problem.end_generation(self._es.series(0) | series, vectors)

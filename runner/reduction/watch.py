@@ -24,7 +24,7 @@ class Watch:
 
     def __init__(self, search: Search, rng: np.random.Generator) -> None:
         self._search, self._rng = search, rng
-        self._length = math.inf
+        self._length, self._imbalance = math.inf, 1.0
         self._last_look = search.problem.evaluations
 
     def is_due(self) -> bool:
@@ -34,26 +34,38 @@ class Watch:
         search = self._search
         assert search.slice
         self._last_look = search.problem.evaluations
-        ranked = np.argsort(search.values)
-        best, middle = search.values[ranked[[0, len(ranked) // 2]]]
+        best, middle = search.best_and_middle_value()
         if not math.isfinite(best):
             return False
         spread = max(ROUNDING * abs(best), middle - best)
         self._length = min(self._length, search.start.sigma)
         outside = search.slice.complement
         step = self._length * self._rng.standard_normal(len(outside)) @ outside
-        changes = search.problem.search(search.points[ranked[0]] + np.array([step, -step])) - best
+        changes = (
+            search.problem.search(
+                search.points[np.nanargmin(search.values)] + np.array([step, -step])
+            )
+            - best
+        )
+        cost = sum(changes.tolist()) / 2  # the slope cancels, and the curvature remains
         if (changes < -SPREADS_TO_GAIN * spread).any():
+            self._imbalance = math.sqrt(cost / spread) if cost > spread > 0 else 1.0
             return True
-        cost = changes.mean()
         self._length *= 4 if cost <= spread / 16 else max(0.01, math.sqrt(spread / cost))
         return False
 
     def widened(self) -> Gaussian:
-        """The search's state, as wide outside the subspace as the step that gained."""
+        """The search's state, as wide outside the subspace as the step that gained.
+
+        C should follow the curvature, and takes long to unlearn a wrong shape. So the inside
+        widens until a step there costs as much, and the outside, which mattered less, is never
+        the narrower.
+        """
         search = self._search
         assert search.slice
         whole = search.whole()
         inside = whole.axes[-search.k :]
-        outside = self._length / whole.sigma * search.slice.complement
-        return replace(whole, axes=np.vstack([outside, inside]))
+        longest = float(np.linalg.norm(inside, 2))
+        sigma = max(whole.sigma, min(whole.sigma * self._imbalance, search.start.sigma / longest))
+        outside = max(self._length / sigma, longest) * search.slice.complement
+        return replace(whole, sigma=sigma, axes=np.vstack([outside, inside]))
