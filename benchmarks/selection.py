@@ -28,7 +28,7 @@ from threadpoolctl import threadpool_limits
 import dredes_analysis as da
 import runner
 from dredes_analysis.forest import ForestClassifier
-from runner.algorithm import VARIANTS
+from runner.modules import VARIANTS
 
 SEEDS = range(3)
 SMALL_RUNS, SMALL_COLUMNS, SMALL_ITERATIONS = 20, 150, 40

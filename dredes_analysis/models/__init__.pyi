@@ -1,3 +1,5 @@
+from .algorithm_selection import AlgorithmSelection as AlgorithmSelection
+from .algorithm_selection import select_algorithm as select_algorithm
 from .change import behaviour_change as behaviour_change
 from .classification import classify as classify
 from .clustering import cluster as cluster
@@ -7,6 +9,8 @@ from .explanation import explain as explain
 from .fitted import FittedModel as FittedModel
 from .fitted import FittedModels as FittedModels
 from .fitted import load_model as load_model
+from .parameters import ParameterImportance as ParameterImportance
+from .parameters import parameter_importance as parameter_importance
 from .regression import regress as regress
 from .results import BehaviourChange as BehaviourChange
 from .results import Classification as Classification
@@ -14,3 +18,5 @@ from .results import Clustering as Clustering
 from .results import Embedding as Embedding
 from .results import Explanation as Explanation
 from .results import Regression as Regression
+from .variables import VariableImportance as VariableImportance
+from .variables import variable_importance as variable_importance

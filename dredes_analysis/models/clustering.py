@@ -69,6 +69,7 @@ def function_groups(archive: Archive, groups: int = 4) -> dict[int, str]:
         raise DredesError(f"groups must be at least 2, not {groups}")
     table = aocc(archive)
     check_one_study_and_dimension(table)
+    table = table[table["main"]]
     scores = table.pivot(index="function_id", columns="algorithm", values="aocc").dropna(axis=1)
     if min(scores.shape) < 2:
         raise DredesError(

@@ -16,6 +16,7 @@ import pandas as pd
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.common.files import write_atomically
 from dredes_analysis.common.parallel import status
+from dredes_analysis.features import check_comparable
 from dredes_analysis.features.checks import check_features, identity
 from dredes_analysis.models.scaling import bounded, filled
 from dredes_analysis.querying.archive import Archive
@@ -42,22 +43,17 @@ class Model:
                 "this model learned from features scaled per function, which other runs do not "
                 "share; classify again without scale="
             )
-        length = self.extraction.get("length")
         if isinstance(runs, Archive):
-            from dredes_analysis.features import extract_features
-
             if self.extraction.get("feature_set") is None:
                 raise DredesError(
                     "the model does not know how its features were made; pass features, "
                     "extracted in the same way, in place of the archive"
                 )
-            return extract_features(runs, features=self.extraction["feature_set"], length=length)
+            from dredes_analysis.features import extract_like
+
+            return extract_like(runs, self.extraction)
         check_features(runs, separated=RESEMBLANCE_KEYS)
-        if "length" in self.extraction and runs.attrs.get("length", length) != length:
-            raise DredesError(
-                f"the model learned from length={length}, but these features have "
-                f"length={runs.attrs['length']}; extract them again, or pass the archive"
-            )
+        check_comparable(self.extraction, runs)
         return runs
 
     def save(self, path: str | Path) -> None:

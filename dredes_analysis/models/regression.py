@@ -40,6 +40,8 @@ def regress(
             output, or a Series indexed by run_id or like the features.
         cv: By default functions are held out, or instances if there is only one function.
         per: "algorithm" for a separate model for each algorithm.
+        estimator: In place of the default, which is extra trees. With functions held out it is a
+            linear model if that does better on the training functions.
         scale: Refused here, because scaling per function gives away the function's difficulty.
         keep_objective: Also use the features of `f_best`, `f_generation`, `f_mean` and
             `precision`, although they tell the model how well the run has done.
@@ -51,8 +53,9 @@ def regress(
         raise refuse_scaling_per_function("predicting performance")
     if estimator is None:
         from dredes_analysis.forest import ExtraTreesRegressor
+        from dredes_analysis.models.default_regressor import RidgeOrTrees
 
-        estimator = ExtraTreesRegressor()
+        estimator = RidgeOrTrees() if cv in (None, "logo", "function") else ExtraTreesRegressor()
     protocol, learner = Protocol(cv, per, folds, groups), Learner(estimator, selector, seed)
     check_learner(learner, "regressor")
     check_features(features, separated=(per,))

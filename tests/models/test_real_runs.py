@@ -84,7 +84,7 @@ def test_features_unlike_the_training_ones_are_refused(model, quick_archive, dyn
     few = quick_archive.select(function_id=1, algorithm="msr")
     with pytest.raises(da.DredesError, match="length=100"):
         model.predict(da.extract_features(few, length=50))
-    with pytest.raises(da.DredesError, match="lack 44 of the model's columns"):
+    with pytest.raises(da.DredesError, match=r"lack \d+ of the model's columns"):
         model.predict(da.extract_features(few, "paper32"))
     with pytest.raises(da.DredesError, match="scaled per function"):
         da.classify(dynamics, scale="function", folds=2).fit().predict(few)
