@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from dredes_analysis.common.compiling import inlined, lean_kernel, step
+from runner.strategy.lanes import WIDTH, add_product, load, store
 from runner.strategy.state import Scratch, State, of_run
-from runner.strategy.vectors import add_scaled, dot, fill, scale, set_scaled
+from runner.strategy.vectors import add_scaled, copy, dot, fill, scale, set_scaled
 
 THRESHOLD_DECAY = 0.995
 
@@ -53,11 +54,21 @@ def mutate(run: State, scratch: Scratch, z: np.ndarray, threshold: float) -> Non
         for j in range(d):
             set_scaled(axes[j], run.D[j], run.B[j], d)
     for row, i in enumerate(range(run.now.placed, lam, steps_per_sample)):
-        set_scaled(run.y[i], z[row, 0], axes[0], d)
-        for j in range(1, k):
-            add_scaled(run.y[i], z[row, j], axes[j], d)  # (39)
+        combine(axes, z[row], k)  # (39)
+        copy(run.y[i], axes[d], d)
         if run.c.mirrored and i + 1 < lam:
             set_scaled(run.y[i + 1], -1.0, run.y[i], d)
+
+
+@inlined
+def combine(axes: np.ndarray, z: np.ndarray, k: int) -> None:
+    """Set the spare last row to the sum of the first k axes, each times its entry of z."""
+    length = axes.shape[1]
+    for column in range(0, length, WIDTH):
+        total = z[0] * load(axes, column)
+        for j in range(1, k):
+            total = add_product(total, z[j], load(axes, j * length + column))
+        store(axes[-1], column, total)
 
 
 @step

@@ -6,6 +6,7 @@ import numpy as np
 
 from dredes_analysis.common.compiling import inlined, step
 from runner.strategy.constants import CONSTANTS
+from runner.strategy.lanes import padded
 from runner.strategy.vectors import add_scaled, dot
 
 SCALARS = np.dtype(
@@ -51,7 +52,7 @@ BY_OFFSPRING = State._fields[State._fields.index("weights") :]
 class Scratch(NamedTuple):
     """Working space that the runs of a batch use in turn."""
 
-    axes: np.ndarray
+    axes: np.ndarray  # with rows of whole vectors, and a spare one
     matrix: np.ndarray
     ranking: np.ndarray
     taken: np.ndarray
@@ -80,7 +81,7 @@ def with_room(state: State, candidates: int) -> tuple[State, Scratch]:
         **{name: lengthened(getattr(state, name), candidates) for name in BY_OFFSPRING}
     )
     d = state.mean.shape[1]
-    squares = np.empty((d, d)), np.empty((d, d))
+    squares = padded(d + 1, d), np.empty((d, d))
     return state, Scratch(*squares, np.empty(candidates, np.int64), np.empty(candidates, np.bool_))
 
 

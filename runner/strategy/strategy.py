@@ -12,7 +12,7 @@ from runner.seeds import Seed
 from runner.space import Space
 from runner.strategy import rules, stopping
 from runner.strategy.constants import constants
-from runner.strategy.eigen import decompose
+from runner.strategy.eigen import decompose, new_workspace
 from runner.strategy.mutation import sample
 from runner.strategy.normals import Normals, pseudo_random
 from runner.strategy.own_rules import OwnRules
@@ -82,6 +82,7 @@ class Strategy:
         self._constants: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
         self._sizes = np.zeros(runs, np.int64)  # λ, or 0 for a run that is not live
         self._sizes_changed = False
+        self._workspace = new_workspace(dimension)
         self._identity = np.eye(dimension)
 
     def start(self, run: int, start: Start) -> None:
@@ -136,7 +137,7 @@ class Strategy:
             own.after_update()
         if self.largest_deviations is not None:
             limit_deviations(state, live, self.largest_deviations)
-        decompose(state.C, live, state.eigenvalues, state.B, self.refresh_due)
+        decompose(state.C, live, state.eigenvalues, state.B, self.refresh_due, self._workspace)
         return stopping.finish_generation(state, self.stopping, live, self.refresh_due)
 
     def stopped(self, run: int) -> str | None:
@@ -147,7 +148,7 @@ class Strategy:
         """Call this after writing a run's C."""
         s = self.state
         self.refresh_due[run] = True
-        decompose(s.C, np.array([run]), s.eigenvalues, s.B, self.refresh_due)
+        decompose(s.C, np.array([run]), s.eigenvalues, s.B, self.refresh_due, self._workspace)
         s.D[run] = np.sqrt(s.eigenvalues[run])
 
     def set_constants(self, runs: Any, c: np.ndarray, weights: np.ndarray) -> None:

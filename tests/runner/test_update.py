@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from tutorial import Tutorial
 
 from runner.modules import VARIANTS
-from runner.strategy.eigen import decompose
+from runner.strategy.eigen import decompose, new_workspace
 
 COMBINED = [
     "active+pairwise+orthogonal+elitist+msr",
@@ -93,14 +93,14 @@ def test_decomposition_agrees_with_lapack(dimension):
     C = [rotation * spectrum @ rotation.T for spectrum in spectra] + list(map(np.diag, spectra))
     C = np.array([(m + m.T) * scale for m in C for scale in (1, 1e-200, 1e200)])
     values, B = np.empty(C.shape[:2]), np.empty_like(C)
-    decompose(C, np.arange(len(C)), values, B, np.ones(len(C), bool))
+    decompose(C, np.arange(len(C)), values, B, np.ones(len(C), bool), new_workspace(dimension))
     for matrix, ours, vectors in zip(C, values, B, strict=True):
         size = np.abs(matrix).max()
         assert_allclose(np.sort(ours) / size, np.linalg.eigvalsh(matrix / size), atol=1e-12)
         assert_allclose(vectors @ vectors.T, np.eye(dimension), atol=1e-12)
         assert_allclose(vectors.T * (ours / size) @ vectors, matrix / size, atol=1e-12)
     C[0, -1, 0] = C[0, 0, -1] = np.inf
-    decompose(C, np.arange(1), values, B, np.ones(len(C), bool))
+    decompose(C, np.arange(1), values, B, np.ones(len(C), bool), new_workspace(dimension))
     assert not np.isfinite(values[0]).all()
 
 
