@@ -124,7 +124,9 @@ def compare_own_rules(dimensions, clock):
         for kind, (rule, built_in) in (rules | {"sampler": (normal, "standard")}).items():
             own = runner.Algorithm(name="own", **{kind: rule})
             theirs, ours = (time_dredes(d, 100, clock, a, FUNCTIONS[::6]) for a in (built_in, own))
-            print(f"| {kind} | {d}-D | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |", flush=True)
+            print(
+                f"| {kind} | {d}-D | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |", flush=True
+            )
 
 
 def main():

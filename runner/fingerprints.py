@@ -8,20 +8,17 @@ libraries, files that the code opens, and state that the code changes, such as a
 import dis
 import hashlib
 import sys
-import sysconfig
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from runner.settings import Code, load_code
+from runner.settings import Code, is_own_file, load_code
 
 PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, range)
 CHANGES_A_CONTAINER = {"append", "extend", "add", "update", "setdefault", "pop", "clear", "insert"}
-LIBRARY_FOLDERS = {Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")}
 DEEPEST = 30
 
 
@@ -51,7 +48,7 @@ class _Walk:
         self._seen[id(value)] = value
         if isinstance(value, np.ndarray):
             yield b"" if value.dtype.hasobject else value.tobytes()
-        elif isinstance(value, FunctionType) and _is_own(value.__code__.co_filename):
+        elif _is_own_function(value):
             yield from self._function(value, depth + 1)
         else:
             for part in self._parts(value, names):
@@ -69,7 +66,7 @@ class _Walk:
         elif isinstance(value, MethodType):
             yield from (value.__func__, value.__self__)
         elif isinstance(value, ModuleType):
-            if _is_own(getattr(value, "__file__", None)):
+            if is_own_file(getattr(value, "__file__", None)):
                 yield from self._attributes(vars(value), names)
         elif isinstance(value, type):
             for base in value.__mro__:
@@ -143,12 +140,4 @@ def _with_inner(code: CodeType) -> Iterator[CodeType]:
 
 
 def _is_own_function(value: Any) -> bool:
-    return isinstance(value, FunctionType) and _is_own(value.__code__.co_filename)
-
-
-def _is_own(file: str | None) -> bool:
-    if file is None or file.startswith("<frozen"):
-        return False
-    parents = Path(file).parents
-    is_installed = any(folder.name in ("site-packages", "dist-packages") for folder in parents)
-    return not is_installed and not LIBRARY_FOLDERS & set(parents)
+    return isinstance(value, FunctionType) and is_own_file(value.__code__.co_filename)

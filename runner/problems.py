@@ -11,7 +11,7 @@ import pydantic
 
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from runner.settings import Bounds, Code, Real, Settings, load_code
-from runner.space import Space
+from runner.space import USUAL_BOX, Space
 
 IOH_SUITES = ("bbob", "sbox", "cec2013", "cec2022", "star_real")
 UNBOUNDED_SUITES = ("bbob",)  # COCO lets a search leave its box
@@ -19,7 +19,6 @@ UNBOUNDED_SUITES = ("bbob",)  # COCO lets a search leave its box
 SUITE_SIGMA = {"bbob": 2.0, "sbox": 2.0, "cec2022": 40.0, "star_real": 0.2}
 OWN_SUITE = "custom"
 CEC2022_HYBRIDS = {1006, 1007, 1008}  # in 2-D, ioh returns the optimal value for every point
-USUAL_BOX = 5.0  # from -5 to 5, where a problem does not say
 
 
 @dataclass(frozen=True)

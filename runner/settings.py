@@ -5,6 +5,7 @@ import os
 import re
 import runpy
 import sys
+import sysconfig
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -19,6 +20,10 @@ from dredes_analysis.common.checks import LARGEST_COUNT, whole_number
 from dredes_analysis.common.errors import DredesError, did_you_mean
 
 MOST_NUMBERS = 100_000
+NOT_OWN_FOLDERS = {
+    Path(sysconfig.get_path("stdlib")),
+    *(Path(__file__).parents[1] / package for package in ("runner", "dredes_analysis")),
+}
 LARGEST_SEED = 2**128
 
 
@@ -175,10 +180,20 @@ def _functions_in(file: str, _modified: int) -> dict[str, Any]:
     return {k: v for k, v in found.items() if callable(v) or isinstance(v, _Transformer)}
 
 
+def is_own_file(file: str | None) -> bool:
+    """Whether source code is the user's, and not part of Python, dredes or an installed library."""
+    if file is None or file.startswith("<frozen"):
+        return False
+    parents = Path(file).parents
+    is_installed = any(folder.name in ("site-packages", "dist-packages") for folder in parents)
+    return not is_installed and NOT_OWN_FOLDERS.isdisjoint(parents)
+
+
 def describe_exception(error: BaseException) -> str:
     """An exception from a user's code with the line that raised it, in place of a traceback."""
     text = f"{type(error).__name__}: {error}"
     if isinstance(error, DredesError | SyntaxError):
         return text
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((each for each in frames[::-1] if is_own_file(each.filename)), frames[-1])
     return f"{text} ({frame.filename}, line {frame.lineno})"

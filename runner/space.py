@@ -13,6 +13,7 @@ import numpy as np
 
 from dredes_analysis.common.compiling import lean_kernel
 
+USUAL_BOX = 5.0  # from -5 to 5, where a problem does not say
 SIGMA_SHARE = 0.2  # of the box's width
 START_MARGIN = 0.1
 BEND_MARGIN = 0.05

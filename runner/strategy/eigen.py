@@ -181,7 +181,10 @@ def qr_step(work: Workspace, bottom: int, top: int, first: Any, last: Any, shift
         begins, inside, ends = first == i, (first <= i) & (i < last), (last == i) & (first < last)
         pivot = where(begins, load(a, i * WIDTH) - shift, pivot)
         gamma, cos, sin = where(begins, pivot, gamma), where(begins, 1, cos), where(begins, 0, sin)
-        a_here, b_here = where(ends, gamma + shift, load(a, i * WIDTH)), where(ends, sin * pivot, load(b, i * WIDTH))
+        a_here, b_here = (
+            where(ends, gamma + shift, load(a, i * WIDTH)),
+            where(ends, sin * pivot, load(b, i * WIDTH)),
+        )
         if i < top:
             coupling, below = load(b, (i + 1) * WIDTH), load(a, (i + 1) * WIDTH)
             squared = pivot * pivot + coupling * coupling

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from runner.algorithm import Algorithm
     from runner.strategy.strategy import Strategy
 
+ROUNDING = 1e-8
+
 
 class Group(NamedTuple):
     runs: np.ndarray
@@ -150,7 +152,10 @@ class OwnRules:
             value = _numbers(vars(runs)[name], f"set {name} to", (len(runs), *target.shape[1:]))
             if name == "C":
                 value = (value + value.swapaxes(1, 2)) / 2
-                self.strategy.refresh_due[rows] |= (value != target[rows]).any(axis=(1, 2))
+                changed = (value != target[rows]).any(axis=(1, 2))
+                self.strategy.refresh_due[rows] |= changed
+                if changed.any() and np.isfinite(value).all():
+                    yield rows[_is_indefinite(value)], "set a C that is not positive definite"
             elif name == "sigma" and value.min() <= 0:
                 yield rows[value <= 0], "set sigma to 0 or less"
             target[rows] = value
@@ -193,6 +198,16 @@ def _not_finite(runs: Runs, array: np.ndarray, cause: str) -> Iterator[tuple[Any
     finite = np.isfinite(array)
     if not finite.all():
         yield runs._runs[~finite.reshape(len(runs), -1).all(axis=1)], cause
+
+
+def _is_indefinite(C: np.ndarray) -> np.ndarray:
+    """Clearly so: what mere rounding does to C is for the stopping rules."""
+    try:
+        np.linalg.cholesky(C)
+    except np.linalg.LinAlgError:
+        eigenvalues = np.linalg.eigvalsh(C)
+        return eigenvalues[:, 0] <= -ROUNDING * np.abs(eigenvalues[:, -1])
+    return np.zeros(len(C), np.bool_)
 
 
 def _shape_of(memory: Any, runs: int) -> Hashable:

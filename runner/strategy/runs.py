@@ -24,9 +24,17 @@ class Runs:
     """
 
     def __init__(self, rules: "OwnRules", group: "Group") -> None:
-        self._rules, self._strategy, self._runs = rules, rules.strategy, group.runs
-        self.memory = group.memory
-        self.population_size, self.dimension = group.lam, rules.strategy.dimension
+        vars(self).update(_rules=rules, _strategy=rules.strategy, _runs=group.runs)
+        vars(self).update(memory=group.memory, population_size=group.lam)
+        vars(self).update(dimension=rules.strategy.dimension)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in STATE:
+            raise AttributeError(
+                f"runs.{name} cannot be set. after_update may set {', '.join(STATE)}, and "
+                "runs.memory is a dictionary for state of your own"
+            )
+        vars(self)[name] = value
 
     def __len__(self) -> int:
         return len(self._runs)

@@ -9,7 +9,7 @@ import numpy as np
 from dredes_analysis.common.cma_defaults import RATES, parent_weights, population
 from dredes_analysis.common.errors import DredesError
 from runner.seeds import Seed
-from runner.space import Space
+from runner.space import USUAL_BOX, Space
 from runner.strategy import rules, stopping
 from runner.strategy.constants import constants
 from runner.strategy.eigen import decompose, new_workspace
@@ -36,6 +36,12 @@ class Protocol(NamedTuple):
     budget: int | None = None
     generations: int | None = None
     precision: float = math.nan  # the target, where that is a precision
+
+
+def _first_threshold(space: Space) -> float:
+    """It bounds ‖z‖, which has no unit, so a box with bounds counts as the usual one."""
+    usual = 2 * USUAL_BOX * math.sqrt(space.dimension)
+    return FIRST_THRESHOLD * (usual if space.bounded else space.diagonal)
 
 
 def _raise(run: int, fault: str) -> None:
@@ -76,7 +82,7 @@ class Strategy:
 
         self._weights = rules.chosen(rules.WEIGHTS, modules, parent_weights)
         self._step_size = rules.chosen(rules.STEP_SIZES, modules, Cumulative)(runs)
-        self._threshold = FIRST_THRESHOLD * space.diagonal if "threshold" in modules else 0.0
+        self._threshold = _first_threshold(space) if "threshold" in modules else 0.0
         self._budget = protocol.budget or THRESHOLD_BUDGET_PER_DIM * space.dimension
         self.largest_deviations = space.largest_deviations if dimension == space.dimension else None
         self._constants: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}

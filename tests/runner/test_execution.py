@@ -183,3 +183,34 @@ def test_star_discrepancy_starts_where_it_is_defined(tmp_path):
     study = runner.Study(name="s", suite="star_real", functions=30, dimensions=10, generations=20)
     with da.workers(jobs=1):
         assert runner.run(study, tmp_path).sql("FROM runs").f_best.between(0, 1).all()
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+def test_points_are_those_evaluated_and_hold_the_best(run_study, tmp_path, maximize):
+    def wave(x):
+        return np.sin(x).sum()
+
+    problems = [runner.Problem(name="p", objective=wave, maximize=maximize)]
+    archive = run_study(tmp_path, problems=problems, points=True)
+    points = archive.sql("FROM points ORDER BY run, evaluations")
+    assert points.f.tolist() == [wave(x) for x in points.x]
+    assert points.evaluations.tolist() == [*range(1, 161)] * 3
+    assert points.generation.tolist() == np.repeat(range(1, 21), 8).tolist() * 3
+    best = points.sort_values("f", ascending=not maximize).groupby("run").x.first()
+    assert np.array_equal(best.tolist(), archive.sql("FROM runs ORDER BY run").x_best.tolist())
+
+
+def test_thinning_leaves_out_rows_and_changes_nothing_else(run_study, tmp_path):
+    settings = {"algorithms": "bipop", "functions": 4, "budget_per_dim": 2000, "vectors": True}
+    whole = run_study(tmp_path / "whole", **settings)
+    thinned = run_study(tmp_path / "thinned", thin_after=20, **settings)
+    all_rows, rows = (
+        each.sql("FROM iterations").set_index(["run", "generation"]) for each in (whole, thinned)
+    )
+    assert rows.to_csv() == all_rows.loc[rows.index].to_csv()
+    assert len(rows) < len(all_rows) / 4 and rows.reset.sum() == all_rows.reset.sum() > 0
+    assert rows.loc[1].index[:22].tolist() == [*range(1, 21), 22, 24]
+    for table in ("runs", "progress", "starts"):
+        query = f"SELECT COLUMNS(name -> name != 'cpu_seconds') FROM {table} ORDER BY ALL"
+        assert whole.sql(query).to_csv() == thinned.sql(query).to_csv()
+    assert "sound" in str(da.verify(thinned.path))

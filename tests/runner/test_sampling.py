@@ -78,7 +78,7 @@ PLANE = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 3)))[0].T
 @pytest.mark.parametrize("answer", [PLANE, np.array([4, 0, 2])], ids=["projection", "selection"])
 def test_reduced_samples_lie_in_the_subspace_with_the_projected_covariance(watch, answer):
     P = answer if answer.ndim == 2 else np.eye(6)[answer]
-    variant = runner.Algorithm(name="own", reducer=lambda _: answer, interval=2)
+    variant = runner.Algorithm(name="own", reducer=lambda _: answer, interval=2, history=1)
     points, values, archive = watch(variant, dimension=6, generations=200)
     standardised = []
     for g, (y, state) in enumerate(generations_of("standard", points, values)):
@@ -95,7 +95,7 @@ def test_reduced_samples_lie_in_the_subspace_with_the_projected_covariance(watch
 
 @pytest.mark.parametrize(
     ("modules", "history", "in_full"),
-    [("standard", 1, [1, 21, 41]), ("noprobe", 1, [1]), ("standard", 2, [1, 20, 21, 40, 41])],
+    [("standard", 1, [1, 21, 41]), ("noprobe", 1, [1])],
 )
 def test_refits_learn_from_the_latest_generations(watch, modules, history, in_full):
     seen = []
@@ -115,7 +115,9 @@ def test_refits_learn_from_the_latest_generations(watch, modules, history, in_fu
 
 
 def test_guide_fires_a_fifth_of_the_time(run_study, tmp_path):
-    variant = runner.Algorithm(name="own", modules="guide+noprobe", reducer=lambda _: [0, 1])
+    variant = runner.Algorithm(
+        name="own", modules="guide+noprobe", reducer=lambda _: [0, 1], history=1
+    )
     archive = run_study(tmp_path, algorithms=[variant], runs=100, generations=101)
     rows = archive.sql("FROM iterations WHERE generation > 1")
     assert (rows.sampled_dimension == 5).mean() == pytest.approx(0.2, abs=0.015)

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from tutorial import Tutorial
 
+import runner
 from runner.modules import VARIANTS
 from runner.strategy.eigen import decompose, new_workspace
 
@@ -15,8 +16,8 @@ COMBINED = [
 ]
 
 
-def assert_follows_tutorial(algorithm, points, values, archive, gap=1):
-    reference = Tutorial(algorithm.split("+"), points.shape[2], 0.5)
+def assert_follows_tutorial(algorithm, points, values, archive, gap=1, **parameters):
+    reference = Tutorial(algorithm.split("+"), points.shape[2], 0.5, **parameters)
     rows = archive.sql("FROM iterations ORDER BY generation")
     assert len(rows) == len(points)
     for x, f, row in zip(points, values, rows.itertuples(), strict=True):
@@ -40,6 +41,29 @@ def test_every_update_equals_the_tutorial(watch, algorithm, dimension):
 @pytest.mark.parametrize(("dimension", "gap"), [(40, 3), (90, 5)])
 def test_v_is_current_where_eigenvectors_are_refreshed_lazily(watch, dimension, gap):
     assert_follows_tutorial("active", *watch("active", dimension, 11), gap=gap)
+
+
+@pytest.mark.parametrize("modules", ["active", "elitist+msr"])
+@pytest.mark.parametrize(
+    "rates", [{}, {"c_sigma": 0.2}, {"c_1": 0.01, "c_mu": 0.2, "c_c": 0.7, "d_sigma": 3}]
+)
+def test_stated_parameters_are_those_of_the_update(watch, modules, rates):
+    own = runner.Algorithm(name="own", modules=modules, population_size=41, parents=9, **rates)
+    assert_follows_tutorial(modules, *watch(own, 3), lam=41, mu=9, **rates)
+
+
+def test_without_learning_rates_C_stays_as_it_is(watch):
+    _, _, archive = watch(runner.Algorithm(name="own", modules="active", c_1=0, c_mu=0))
+    assert set(archive.sql("FROM iterations").v_mean) == {1}
+
+
+def test_C_is_kept_on_request(watch):
+    points, values, archive = watch("active", 3, covariance=True)
+    reference, last = Tutorial(["active"], 3, 0.5), archive.sql("FROM iterations").iloc[-1]
+    for x, f in zip(points, values, strict=True):
+        reference.tell(x, f)
+    assert_allclose(last.C.reshape(3, 3), reference.C)
+    assert_allclose(last.C_diagonal, np.diag(reference.C))
 
 
 def test_nan_ranks_last_and_is_never_the_best(watch):

@@ -4,19 +4,22 @@ import numpy as np
 
 
 class Tutorial:
-    def __init__(self, modules, d, sigma):
+    def __init__(self, modules, d, sigma, lam=None, mu=None, **rates):
         self.modules, self.d = modules, d
-        lam = 4 + int(3 * np.log(d))
+        lam = lam or 4 + int(3 * np.log(d))
         self.lam = lam = lam + lam % 2 if "pairwise" in modules else lam
-        self.mu = mu = lam // 2
-        raw = np.log((lam + 1) / 2) - np.log(np.arange(1, lam + 1))
+        zero_at = mu + 0.5 if mu else (lam + 1) / 2
+        self.mu = mu = mu or lam // 2
+        raw = np.log(zero_at) - np.log(np.arange(1, lam + 1))
         positive = np.ones(mu) / mu if "equal" in modules else raw[:mu] / raw[:mu].sum()
         self.mueff = mueff = 1 / np.sum(positive**2)
-        self.cs = (mueff + 2) / (d + mueff + 5)
+        self.cs = rates.get("c_sigma", (mueff + 2) / (d + mueff + 5))
         self.ds = 1 + 2 * max(0, np.sqrt((mueff - 1) / (d + 1)) - 1) + self.cs
-        self.cc = (4 + mueff / d) / (d + 4 + 2 * mueff / d)
-        self.c1 = c1 = 2 / ((d + 1.3) ** 2 + mueff)
+        self.ds = rates.get("d_sigma", self.ds)
+        self.cc = rates.get("c_c", (4 + mueff / d) / (d + 4 + 2 * mueff / d))
+        self.c1 = c1 = rates.get("c_1", 2 / ((d + 1.3) ** 2 + mueff))
         self.cmu = cmu = min(1 - c1, 2 * (mueff - 2 + 1 / mueff) / ((d + 2) ** 2 + mueff))
+        self.cmu = cmu = rates.get("c_mu", cmu)
         mueff_minus = raw[mu:].sum() ** 2 / np.sum(raw[mu:] ** 2)
         alpha = min(1 + c1 / cmu, 1 + 2 * mueff_minus / (mueff + 2), (1 - c1 - cmu) / (d * cmu))
         negative = alpha * raw[mu:] / np.abs(raw[mu:]).sum() * ("active" in modules)
@@ -37,7 +40,7 @@ class Tutorial:
         best = sorted(eligible + self.parents, **by_value)[:mu]
         rest = sorted((o for o in offspring if o[2] not in [b[2] for b in best]), **by_value)
         y = (
-            np.array([candidate[3] for candidate in best + rest[mu - lam :]]) - self.m
+            np.array([candidate[3] for candidate in best + rest[len(rest) + mu - lam :]]) - self.m
         ) / self.sigma
         if "elitist" in self.modules:
             self.parents = [(nan, value, lam + i, p) for i, (nan, value, _, p) in enumerate(best)]
