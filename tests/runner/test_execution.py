@@ -211,6 +211,6 @@ def test_thinning_leaves_out_rows_and_changes_nothing_else(run_study, tmp_path):
     assert len(rows) < len(all_rows) / 4 and rows.reset.sum() == all_rows.reset.sum() > 0
     assert rows.loc[1].index[:22].tolist() == [*range(1, 21), 22, 24]
     for table in ("runs", "progress", "starts"):
-        query = f"SELECT COLUMNS(name -> name != 'cpu_seconds') FROM {table} ORDER BY ALL"
+        query = f"SELECT COLUMNS(lambda name: name != 'cpu_seconds') FROM {table} ORDER BY ALL"
         assert whole.sql(query).to_csv() == thinned.sql(query).to_csv()
     assert "sound" in str(da.verify(thinned.path))
