@@ -43,14 +43,15 @@ def signals(series: Arrays, d: int) -> Signals:
     """Those of the state are scaled to be about standard normal if parents are picked at random."""
     old = {name: values[:, :-1] for name, values in series.items()}
     new = {name: values[:, 1:] for name, values in series.items()}
-    c_sigma, c_c, c_1, c_mu = (new[name] for name in ("c_sigma", "c_c", "c_1", "c_mu"))
-    mu_eff, axes = new["usual_mu_eff"], d * roundness(old, d)
+    rates = ("c_sigma", "c_c", "c_1", "c_mu", "usual_mu_eff")
+    c_sigma, c_c, c_1, c_mu, mu_eff = (_one_column_if_constant(new[name]) for name in rates)
+    axes = d * roundness(old, d)
     long_axes = np.interp(axes, *_long_axes_by_axes(d))
 
     # v_norm² is the trace of C. Without its decay and rank-one term, (47) leaves Σ w‖y‖².
     pc_squared, ps_squared = (new["pc_norm"] / old["v_norm"]) ** 2, new["ps_norm"] ** 2 / d
     stalled = new["ps_norm"] >= (1.4 + 2 / (d + 1)) * defaults(d).chi
-    decay = 1 - c_1 - c_mu + stalled * c_1 * c_c * (2 - c_c)
+    decay = 1 - c_1 - c_mu + stalled * (c_1 * c_c * (2 - c_c))
     spread = ((new["v_norm"] / old["v_norm"]) ** 2 - decay - c_1 * pc_squared) / c_mu
     # v_mean weighs each axis by its length, not its square. Its rank-one term is not logged, but
     # lies between those of p_c (squares) and p_σ (equal weights).
@@ -75,8 +76,10 @@ def signals(series: Arrays, d: int) -> Signals:
         mean_rise=np.arcsinh(np.diff(series["f_mean"]) / value_unit),
         best_rise=np.arcsinh(np.diff(series["f_generation"]) / value_unit),
     )
-    updated = is_update(series)
-    return Signals(*(np.where(updated & ~np.isnan(x), x.clip(-LIMIT, LIMIT), 0.0) for x in raw))
+    skipped = ~is_update(series)
+    for x in raw:
+        x.clip(-LIMIT, LIMIT, out=x)[skipped | np.isnan(x)] = 0
+    return raw
 
 
 def with_estimated_c_mu(series: Arrays, d: int) -> Arrays:
@@ -105,6 +108,11 @@ def value_gap(series: Arrays) -> np.ndarray:
 def roundness(series: Arrays, d: int) -> np.ndarray:
     """1 if all axes of C are equally long, down to 1/d if one dwarfs the rest."""
     return np.fmax(np.fmin(d * (series["v_mean"] / series["v_norm"]) ** 2, 1), 1 / d)
+
+
+def _one_column_if_constant(rate: np.ndarray) -> np.ndarray:
+    """Rates seldom change within a run, and arithmetic on one column takes next to no time."""
+    return rate[:, :1] if (rate == rate[:, :1]).all() else rate
 
 
 @cache

@@ -58,7 +58,7 @@ class Scatter:
 
     def __init__(self, signals: Arrays) -> None:
         self.names, stacked = list(signals), np.stack(list(signals.values()), axis=1)
-        products = np.einsum("rit,rjt->rij", stacked, stacked)
+        products = stacked @ stacked.transpose(0, 2, 1)  # one product for each run
         self.covariances = products / stacked.shape[2] + TINY * np.eye(len(signals))
 
     def sd(self, name: str) -> np.ndarray:

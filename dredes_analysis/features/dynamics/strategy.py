@@ -5,7 +5,7 @@ They come from the table `starts`. Where it does not have them, they are estimat
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +21,13 @@ from dredes_analysis.features.series import Series
 from dredes_analysis.store import Batch, Store
 
 RATES = ("c_sigma", "d_sigma", "c_c", "c_1", "c_mu")
+STATED = ("population_size", "parents", *RATES)
 # No update of σ comes near this factor, so such a jump is a restart that nobody marked.
 RESTART_JUMP = 20
 # Enough for a table that was saved with six digits.
 TOLERANCE = 1e-4
+
+Stated = tuple[tuple[str, float], ...]
 
 
 class Strategy(NamedTuple):
@@ -44,7 +47,7 @@ class Opening(NamedTuple):
     """What a run's first generations give away of its rates."""
 
     path_ratio: float  # ‖p_c‖/‖p_σ‖ after the first, in which both paths take the same step
-    rule_slope: float  # c_σ/d_σ, or NaN if σ does not follow the cumulative rule
+    rule_slope: float  # c_σ/d_σ, or 0 if σ does not follow the cumulative rule
 
 
 def with_strategy(batch: Batch, series: Series) -> Series:
@@ -62,10 +65,11 @@ def with_strategy(batch: Batch, series: Series) -> Series:
     openings = dict(zip(series.starts.tolist(), _openings(series, d), strict=True))
     by_runner = Store(batch.root).study(batch.cell.study).is_run_by_dredes
 
-    strategies, given, opening, first_size = [], {}, Opening(math.nan, math.nan), 0
+    given: Stated = ()
+    strategies, opening, first_size = [], Opening(0, 0), 0
     for row, size in zip(firsts.tolist(), sizes, strict=True):
-        given = stated.get(row, {} if row in openings else given)
-        size = int(given.get("population_size") or size or population_size(d))
+        given = stated.get(row, () if row in openings else given)
+        size = int(dict(given).get("population_size") or size or population_size(d))
         if row in openings:
             opening, first_size = openings[row], size
         strategies.append(_strategy(d, max(size, 2), given, opening, max(first_size, 2), by_runner))
@@ -73,16 +77,15 @@ def with_strategy(batch: Batch, series: Series) -> Series:
     return replace(series, columns=columns | added | {"continues": 1.0 * ~(begins | marked)})
 
 
-def _stated_starts(batch: Batch, series: Series) -> dict[int, dict[str, float]]:
+def _stated_starts(batch: Batch, series: Series) -> dict[int, Stated]:
     """What `starts` says, by the row at which each start begins."""
     rows = zip(series.starts.tolist(), series.lengths.tolist(), strict=True)
     spans = dict(zip(map(tuple, series.runs.tolist()), rows, strict=True))
     stated = {}
-    names = ["instance", "run", "generation", "population_size", "parents", *RATES]
-    for start in batch.read("starts", names).to_pylist():
+    for start in batch.read("starts", ["instance", "run", "generation", *STATED]).to_pylist():
         first, length = spans.get((start["instance"], start["run"]), (0, 0))
         if 1 <= start["generation"] <= length:
-            known = {name: value for name, value in start.items() if value is not None}
+            known = tuple((name, start[name]) for name in STATED if start[name] is not None)
             stated[first + start["generation"] - 1] = known
     return stated
 
@@ -101,14 +104,17 @@ def _openings(series: Series, d: int) -> list[Opening]:
     sigma, ps, pc = (series.columns[name][rows] for name in ("sigma", "ps_norm", "pc_norm"))
     with np.errstate(all="ignore"):
         first, second = (np.diff(np.log(sigma)) / (ps[:, 1:] / defaults(d).chi - 1)).T
-        slopes = np.where(np.isclose(first, second, rtol=100 * TOLERANCE), first, np.nan)
-        return list(map(Opening, (pc[:, 0] / ps[:, 0]).tolist(), slopes.tolist()))
+        slopes = np.where(np.isclose(first, second, rtol=100 * TOLERANCE), first, 0)
+        # Rounded, the openings of one algorithm's runs are equal, and are worked out once.
+        both = np.nan_to_num([pc[:, 0] / ps[:, 0], slopes]).round(9)
+    return list(map(Opening, *both.tolist()))
 
 
+@lru_cache(maxsize=1024)
 def _strategy(
-    d: int, lam: int, given: dict[str, float], opening: Opening, first_lam: int, by_runner: bool
+    d: int, lam: int, stated: Stated, opening: Opening, first_lam: int, by_runner: bool
 ) -> Strategy:
-    family = _family(d, first_lam, opening)
+    given, family = dict(stated), _family(d, first_lam, opening)
     rates = _families(d, lam)[family or "tutorial"]
     if family is None and lam == first_lam:
         rates = _with_own_path_rates(rates, opening)
@@ -118,7 +124,6 @@ def _strategy(
     return Strategy(lam, usual, *(given.get(name, getattr(rates, name)) for name in RATES), known)
 
 
-@cache
 def _usual_mu_eff(lam: int, parents: int) -> float:
     return effective_size(parent_weights(lam if parents == lam // 2 else 2 * parents))
 
@@ -155,7 +160,7 @@ def _with_own_path_rates(usual: Defaults, opening: Opening) -> Defaults:
     if not 0 < slope < 1 / (1 + damping):
         return usual
     c_sigma = slope * damping / (1 - slope)
-    c_c = 1 - math.sqrt(max(0.0, 1 - (opening.path_ratio * _gain(c_sigma)) ** 2))
+    c_c = 1 - math.sqrt(1 - min(opening.path_ratio * _gain(c_sigma), 1) ** 2)
     if not all(0.5 < ratio < 2 for ratio in (c_sigma / usual.c_sigma, c_c / usual.c_c)):
         return usual
     return usual._replace(c_sigma=c_sigma, d_sigma=damping + c_sigma, c_c=c_c)
