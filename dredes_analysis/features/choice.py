@@ -78,13 +78,15 @@ def common_evaluations(batches: list[Batch]) -> int:
 
 
 def _horizons(batches: list[Batch]) -> dict[Entrant, int]:
-    """Up to how many evaluations most of each entrant's runs are known, unless that is very few."""
-    by_entrant = defaultdict(list)
+    """Up to how many evaluations each entrant's runs are known, unless that is very few."""
+    by_entrant: dict[Entrant, list[float]] = defaultdict(list)
     for batch in batches:
         by_entrant[batch.cell[:2]] += [run.horizon for run in summaries(batch) if not run.cut_off]
-    typical = {entrant: median_low(known) for entrant, known in by_entrant.items() if known}
-    return {
-        entrant: int(min(horizon, MOST_EVALUATIONS))
-        for entrant, horizon in typical.items()
-        if horizon >= FEWEST_EVALUATIONS
-    }
+    horizons = {}
+    for entrant, known in by_entrant.items():
+        typical = min(median_low(known or [0]), MOST_EVALUATIONS)
+        if typical >= FEWEST_EVALUATIONS:
+            # A stray short run must not shrink the description of all others.
+            least = max(typical / 2, FEWEST_EVALUATIONS)
+            horizons[entrant] = int(min(typical, *(each for each in known if each >= least)))
+    return horizons

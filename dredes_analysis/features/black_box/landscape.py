@@ -74,7 +74,7 @@ def _funnel(X: np.ndarray, f: np.ndarray) -> dict[str, float]:
     order = np.argsort(distance, kind="stable")
     order = order[(distance[order] > 0) & (height[order] > 0)]
     x, y = np.log10(distance[order]), np.log10(height[order])
-    features = {"funnel.correlation": correlation(ranks(distance), ranks(f))}
+    features = {"funnel.correlation": float(correlation(ranks(distance), ranks(f)))}
     parts = dict(zip(("near", "middle", "far"), np.array_split(np.arange(len(x)), 3), strict=True))
     for name, rows in {"all": np.arange(len(x)), **parts}.items():
         exponent = slope(x[rows], y[rows])
@@ -82,7 +82,7 @@ def _funnel(X: np.ndarray, f: np.ndarray) -> dict[str, float]:
         rest -= mean(rest)
         features |= {
             f"funnel.exponent_{name}": np.arcsinh(exponent),
-            f"funnel.scatter_{name}": log_ratio(mean(rest**2), 1) / 2,
+            f"funnel.scatter_{name}": float(log_ratio(mean(rest**2), 1)) / 2,
         }
     return features
 

@@ -16,17 +16,15 @@ class History(NamedTuple):
     rank: np.ndarray  # the share of the recent points that are better than this one
     inherited: np.ndarray  # the largest share of coordinates that one point in memory also has
     reused: np.ndarray  # the share of coordinates that any point in memory also has
-    centre: np.ndarray  # of the recent points
-    spread: np.ndarray  # their root mean squared distance from it
-    elite_centre: np.ndarray  # the same for the `recent` best points so far
-    elite_spread: np.ndarray
+    spread: np.ndarray  # the recent points' root mean squared distance from their centre
+    elite_spread: np.ndarray  # the same for the `recent` best points so far
+    centre: np.ndarray
+    elite_centre: np.ndarray
 
 
 def compare_with_history(X: np.ndarray, places: np.ndarray, recent: int, memory: int) -> History:
     n, d = X.shape
-    numbers, shares = np.zeros((2, n), dtype=np.int64), np.zeros((6, n))
-    centres = np.zeros((2, n, d))
-    h = History(*numbers, *shares[:4], centres[0], shares[4], centres[1], shares[5])
+    h = History._make([*np.zeros((2, n), np.int64), *np.zeros((6, n)), *np.zeros((2, n, d))])
     _neighbours(np.ascontiguousarray(X.T), places, recent, memory, h, np.zeros((2, memory)))
     _populations(X, places, h, np.arange(recent), np.arange(recent))
     return h

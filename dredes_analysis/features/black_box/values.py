@@ -64,7 +64,7 @@ def generation_features(lowest: np.ndarray, average: np.ndarray) -> dict[str, fl
         steps = np.sign(np.diff(series))
         features |= {
             f"generation__{name}_falls": mean(1.0 * (steps < 0)),
-            f"generation__{name}_trend": correlation(np.arange(len(places)), places),
+            f"generation__{name}_trend": float(correlation(np.arange(len(places)), places)),
             f"generation__{name}_persistence": mean(steps[1:] * steps[:-1]),
         }
     return features

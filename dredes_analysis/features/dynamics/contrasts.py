@@ -4,7 +4,7 @@ Unlike all other features, these were made for the labels of the runner's varian
 those of a linear discriminant on development runs, rounded.
 """
 
-CONTRASTS = {
+CONTRASTS: dict[str, dict[str, float]] = {
     "contrast__quasi_random": {
         "joint__spread_growth_volume": -16,
         "joint__shortfall": 3,

@@ -1,5 +1,7 @@
 """The features of `dynamics` that say how a strategy samples and selects."""
 
+from functools import reduce
+
 import numpy as np
 from scipy.ndimage import correlate1d
 
@@ -77,7 +79,7 @@ def sampling(series: Arrays, d: int) -> Features:
         **_sequence_marks(noise, series["population_size"][:, 0], d),
     }
     return features | {
-        name: sum(weight * features[term] for term, weight in terms.items())
+        name: reduce(np.add, (weight * features[term] for term, weight in terms.items()))
         for name, terms in CONTRASTS.items()
     }
 

@@ -121,7 +121,8 @@ def _strategy(
     usual = _usual_mu_eff(lam, int(given.get("parents") or lam // 2))
     # Other code follows either version of the tutorial, which differ only in c_μ.
     known = "c_mu" in given or by_runner or family == "pycma"
-    return Strategy(lam, usual, *(given.get(name, getattr(rates, name)) for name in RATES), known)
+    chosen = {name: given.get(name, getattr(rates, name)) for name in RATES}
+    return Strategy(lam, usual, **chosen, c_mu_known=known)
 
 
 def _usual_mu_eff(lam: int, parents: int) -> float:
