@@ -22,7 +22,7 @@ from dredes_analysis.forest import ExtraTreesClassifier
 
 VARIANTS = [algorithm.label for algorithm in runner.load_study("variants").algorithms]
 LIKE_STANDARD = ["standard", "orthogonal", "halton", "sobol", "mirrored", "pairwise"]
-# `behaviour` has none of these population sizes, step sizes or sets of rates.
+# No run of this study was used in development, and `behaviour` has none of these settings.
 UNSEEN = {
     "λ = 7": {"population_size": 7, "sigma": 1.5, "rate_factors": {"c_mu": 0.85, "c_sigma": 1.1}},
     "λ = 10": {"population_size": 10, "sigma": 2.5, "rate_factors": {"c_mu": 1.26}},
@@ -75,8 +75,8 @@ def without_starts(archive, study):
 
 def variants(archive):
     algorithms = [{"name": n, **s, "grid": {"modules": VARIANTS}} for n, s in UNSEEN.items()]
-    settings = {"functions": "1-24", "instances": "31-33", "runs": 1, "generations": 100}
-    study = runner.Study(name="unseen", algorithms=algorithms, seed=12, **settings)
+    settings = {"functions": "1-24", "instances": "34-38", "runs": 1, "generations": 100}
+    study = runner.Study(name="unseen settings", algorithms=algorithms, seed=14, **settings)
     test, actual = described(archive, study)
     unknown = without_starts(archive, study.name)
     setting = test.index.get_level_values("algorithm").str.rpartition(" ").get_level_values(0)

@@ -7,6 +7,7 @@ of the paths. docs/methods/dynamics.md gives the reason for each.
 import numpy as np
 
 from dredes_analysis.common.errors import DredesError
+from dredes_analysis.features.dynamics.contrasts import contrasts
 from dredes_analysis.features.dynamics.course import course, step_size_rule
 from dredes_analysis.features.dynamics.sampling import sampling
 from dredes_analysis.features.dynamics.signals import with_estimated_c_mu
@@ -26,5 +27,6 @@ def dynamics(series: Arrays, dimension: int) -> Features:
     with np.errstate(all="ignore"):
         features = sampling(with_estimated_c_mu(series, dimension), dimension)
         features |= step_size_rule(series, dimension) | course(series, dimension)
+        features |= contrasts(features)
     values = np.nan_to_num(list(features.values()), posinf=0.0, neginf=0.0)
     return dict(zip(features, values, strict=True))

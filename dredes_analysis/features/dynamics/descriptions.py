@@ -40,6 +40,7 @@ DYNAMICS = {
     "contrast__mirrored": "sum of the signs of mirrored samples",
     "contrast__pairwise": "sum of the signs of pairwise selection",
     "contrast__orthogonal": "sum of the signs of orthogonal samples",
+    "contrast__equal": "sum of the signs of equal weights",
     "contrast__elitist": "sum of the signs of elitist selection",
     "sigma__rule_correlation": "agreement of the step size's changes with the cumulative rule",
     "sigma__step_sd": "fluctuation of the step size",

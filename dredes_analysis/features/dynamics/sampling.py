@@ -1,13 +1,10 @@
 """The features of `dynamics` that say how a strategy samples and selects."""
 
-from functools import reduce
-
 import numpy as np
 from scipy.ndimage import correlate1d
 
 from dredes_analysis.common.cma_defaults import defaults
 from dredes_analysis.features.dynamics import sequences
-from dredes_analysis.features.dynamics.contrasts import CONTRASTS
 from dredes_analysis.features.dynamics.signals import is_update, signals
 from dredes_analysis.features.dynamics.statistics import (
     Arrays,
@@ -36,9 +33,9 @@ def sampling(series: Arrays, d: int) -> Features:
     scatter = Scatter(noise)
     # The generations at a restart count as 0, which would lower every scatter.
     gaps = np.sqrt(updated.shape[1] / updated.sum(axis=1).clip(1))
-    # Selection changes the parents' lengths by a like share for any λ, whereas the signals count
-    # standard deviations, which shrink as λ grows.
-    pressure = np.sqrt(defaults(d).mu_eff / series["usual_mu_eff"][:, 1:])
+    # As λ grows, selection shortens the parents more, and the standard deviations that the signals
+    # count shrink. Together that goes about as μ_eff.
+    pressure = defaults(d).mu_eff / series["usual_mu_eff"][:, 1:]
     spread_mean = mean_where(s.spread * pressure, updated)
     size_mean, growth_mean = mean_where(size, updated), mean_where(s.ps_growth, updated)
     short_path = updated & (series["ps_norm"][:, :-1] < defaults(d).chi)
@@ -47,7 +44,7 @@ def sampling(series: Arrays, d: int) -> Features:
         + cosine(s.pc_shift, (series["pc_mean"] / series["v_norm"])[:, :-1])
     ) / 2
     low_spread = np.sort(s.spread)[:, s.spread.shape[1] // 20]
-    features = {
+    return {
         "spread__mean": spread_mean,
         "spread__sd": gaps * scatter.sd("spread"),
         "spread__skewness": skewness(noise["spread"]),
@@ -77,10 +74,6 @@ def sampling(series: Arrays, d: int) -> Features:
         "joint__spread_growth_volume": scatter.log_volume("spread", "ps_growth") / 2 + np.log(gaps),
         "joint__shortfall": spread_mean - size_mean - growth_mean,
         **_sequence_marks(noise, series["population_size"][:, 0], d),
-    }
-    return features | {
-        name: reduce(np.add, (weight * features[term] for term, weight in terms.items()))
-        for name, terms in CONTRASTS.items()
     }
 
 

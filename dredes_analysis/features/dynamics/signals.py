@@ -57,6 +57,10 @@ def signals(series: Arrays, d: int) -> Signals:
     # lies between those of p_c (squares) and p_σ (equal weights).
     rank_one = np.where(stalled, pc_squared, pc_squared * (ps_squared / pc_squared) ** 0.3)
     length = ((new["v_mean"] / old["v_mean"]) ** 2 - decay - c_1 * rank_one) / c_mu
+    # An update that stretches some axes more than others adds less to their sum. The expected loss
+    # depends on the rates, so leaving it in would make other rates look like another variant.
+    rank_mu_scatter = c_mu * (c_mu + 2 * c_1 * c_c * (2 - c_c)) / mu_eff
+    length += ((axes - 1) * (c_1 * rank_one) ** 2 + (axes + 1) * rank_mu_scatter) / (4 * c_mu)
     # The two coincide for a round C, and for one with a single long axis.
     difference_variance = 2 / mu_eff * (1 / long_axes - 1 / axes).clip(0) + 0.002
 
