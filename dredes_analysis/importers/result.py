@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from dredes_analysis.importers.reading import Reading
+from dredes_analysis.store import Cell, Placement, Store
+
 NAMES_SHOWN = 5
 
 
@@ -24,6 +27,15 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class Read(NamedTuple):
+    """How some files were read."""
+
+    files: tuple[str, ...]
+    format: str
+    columns: dict[str, str]  # what each heading became
+    direction: str  # with its evidence
+
+
 @dataclass(frozen=True, repr=False)
 class ImportResult:
     """Printing it gives the account that `dredes import` prints."""
@@ -33,6 +45,7 @@ class ImportResult:
     copies: int  # runs that were identical copies of others in the same import
     skipped: tuple[Skipped, ...]
     notes: tuple[str, ...]
+    read: tuple[Read, ...]
 
     @property
     def added(self) -> int:
@@ -52,13 +65,71 @@ class ImportResult:
                 f"function {_some(part.functions)}; dimension {_some(part.dimensions)}"
                 for part in parts
             )
+        lines.extend(line for read in self.read for line in _describe(read))
         for study, runs in self.already_there.items():
             lines.append(f"Skipped {_count(runs, 'run')}: already in the study {study!r}.")
         if self.copies:
-            lines.append(f"Skipped {_count(self.copies, 'run')}: identical copies of others.")
+            lines.append(f"Skipped {_count(self.copies, 'run')}: copies of others in these files.")
         lines.extend(describe_skipped(self.skipped))
         lines.extend(f"Note: {note}." for note in self.notes)
         return "\n".join(lines)
+
+
+def imported_runs(
+    store: Store, added: dict[Cell, int], placement: Placement | None = None
+) -> list[Imported]:
+    names = {
+        cell: f"{cell.function_id} ({labels.function_name})"
+        for labels, cell in (placement.cells if placement else {}).items()
+        if labels.function_id != cell.function_id and labels.function_name
+    }
+    by_entrant = defaultdict(list)
+    for cell in sorted(added, key=lambda cell: (cell.study, cell.algorithm, cell.function_id)):
+        if added[cell]:
+            by_entrant[cell.study, cell.algorithm].append(cell)
+    suites = {name: store.study(name).settings["suite"] for name in {key[0] for key in by_entrant}}
+    return [
+        Imported(
+            study,
+            suites[study],
+            algorithm,
+            sum(added[cell] for cell in cells),
+            tuple(dict.fromkeys(names.get(cell, str(cell.function_id)) for cell in cells)),
+            tuple(sorted({cell.dimension for cell in cells})),
+        )
+        for (study, algorithm), cells in by_entrant.items()
+    ]
+
+
+def renumbering_notes(placement: Placement) -> list[str]:
+    return [
+        f"Function {labels.function_id} of {cell.study!r} is another function or has the other "
+        f"direction, so {labels.function_name or 'the new one'} is function {cell.function_id}"
+        for labels, cell in placement.cells.items()
+        if labels.function_id not in (None, cell.function_id)
+    ]
+
+
+def describe_readings(readings: list[Reading]) -> tuple[Read, ...]:
+    """Files that were read alike are told of together."""
+    files = defaultdict(list)
+    for reading in readings:
+        key = reading.format, tuple(reading.columns.items()), reading.direction
+        files[key].append(reading.file.name)
+    return tuple(
+        Read(tuple(names), kind, dict(columns), direction)
+        for (kind, columns, direction), names in files.items()
+    )
+
+
+def _describe(read: Read) -> list[str]:
+    others = f" and {_count(len(read.files) - 1, 'other file')}" if len(read.files) > 1 else ""
+    lines = [f"Read {read.files[0]}{others} ({read.format}):"]
+    by_role = defaultdict(list)
+    for heading, role in read.columns.items():
+        by_role[role].append(repr(heading))
+    lines += (f"  {role}: {_some(tuple(headings))}" for role, headings in by_role.items())
+    return [*lines, f"  direction: {read.direction}"]
 
 
 def describe_skipped(skipped: tuple[Skipped, ...]) -> list[str]:

@@ -1,8 +1,12 @@
+import shlex
+
 import ioh
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import dredes_analysis as da
+from dredes_analysis.cli.importing import commands
 
 
 @pytest.fixture
@@ -69,3 +73,27 @@ def contents():
         for path in folder.rglob("*")
         if path.is_file() and ".locks" not in path.parts
     }
+
+
+@pytest.fixture
+def runs(archive_path):
+    """`runs("a, b")`: some columns of the archive's runs, as sorted lists."""
+    query = "SELECT {} FROM runs ORDER BY ALL"
+    return lambda columns: da.Archive(archive_path).sql(query.format(columns)).values.tolist()
+
+
+@pytest.fixture
+def answer(archive_path):
+    """`answer(path, text)` expects a question, and runs the command it prints that has `text`."""
+
+    def answer(path, text, **options):
+        with pytest.raises(da.DredesError, match="settles it") as question:
+            da.import_runs(path, archive_path, **options)
+        assert not archive_path.exists()
+        lines = str(question.value).splitlines()
+        command = next(line for line in lines[1:] if text in line)
+        outcome = CliRunner().invoke(commands, shlex.split(command)[2:], catch_exceptions=False)
+        assert outcome.exit_code == 0
+        return lines[0]
+
+    return answer

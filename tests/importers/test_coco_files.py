@@ -95,3 +95,11 @@ def test_no_runs_is_an_error_that_gives_the_reasons(write, archive_path):
     with pytest.raises(da.DredesError, match=r"(?s)found no runs.*gone\.dat.*bi-objective"):
         da.import_runs(write(files), archive_path)
     assert not archive_path.exists()
+
+
+def test_constraints_count_as_evaluations_and_the_best_point_is_kept(write, imported):
+    rows = "1 1 9 1 0 0.5 0.5\n4 6 2 1 0 -1 3\n"
+    files = {"f.info": f"{HEADER}\n%\nf.dat, 1:4|2.0e+00", "f.dat": NEW + rows}
+    archive = imported(write(files))
+    assert table(archive, "SELECT evaluations FROM progress ORDER BY 1") == [[2], [10]]
+    assert list(archive.sql("FROM runs").x_best.item()) == [-1, 3]

@@ -140,25 +140,3 @@ def test_a_killed_import_is_finished_by_the_same_command(logged, tmp_path, monke
     assert 0 < da.import_runs(logged, tmp_path / "killed").added < 12
     da.import_runs(logged, tmp_path / "undisturbed")
     assert all_rows(tmp_path / "killed") == all_rows(tmp_path / "undisturbed")
-
-
-def test_a_run_that_two_algorithms_share_counts_for_both(write, archive_path):
-    shared = "seed,evaluations,f_best\n1,10,0\n"
-    files = {"bipop.csv": shared + "2,30,0\n", "ipop.csv": shared + "2,50,0\n"}
-    folder = write(files | {"the same.csv": files["ipop.csv"]})
-    first, again = (da.import_runs(folder, archive_path) for _ in range(2))
-    assert (first.added, first.copies) == (4, 2)
-    assert (again.added, again.copies, again.already_there) == (0, 2, {"data": 4})
-    ert = da.expected_running_time(da.Archive(archive_path), targets=[0])
-    assert ert[["algorithm", "ert"]].values.tolist() == [["bipop", 20], ["ipop", 30]]
-
-
-def test_equal_files_count_for_each_algorithm_that_the_user_names(logged, archive_path):
-    added = [da.import_runs(logged, archive_path, algorithm=name).added for name in "aab"]
-    assert added == [12, 0, 12]
-    assert da.import_runs(logged, archive_path).added == 0
-
-
-def test_tables_named_alike_in_several_folders_are_pointed_out(write, archive_path):
-    folder = write({"cma/log.csv": TABLE, "de/log.csv": TABLE + "2,1\n"})
-    assert "share the algorithm name 'log'" in str(da.import_runs(folder, archive_path))

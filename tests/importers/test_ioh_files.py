@@ -176,3 +176,83 @@ def test_a_penalised_point_is_not_the_best(tmp_path, imported):
         np.inf,
         3,
     ]
+
+
+@pytest.mark.parametrize("kind", [ioh.ProblemClass.CEC2013, ioh.ProblemClass.CEC2022])
+def test_the_cec_suites_log_distances(kind, tmp_path, imported):
+    rng, expected = np.random.default_rng(0), []
+    logger = ioh.logger.Analyzer(root=str(tmp_path), folder_name="logged")
+    for number in sorted(kind.problems):
+        problem = ioh.get_problem(number, 1, 10, kind)
+        problem.attach_logger(logger)
+        for _ in range(5):
+            problem(rng.uniform(problem.bounds.lb, problem.bounds.ub))
+        expected.append([problem.optimum.y, problem.state.current_best.y])
+        problem.reset()
+        problem.detach_logger()
+    logger.close()
+    runs = imported(tmp_path / "logged").sql("FROM runs ORDER BY function_id")
+    np.testing.assert_allclose(runs[["f_opt", "f_best"]], expected, rtol=1e-9, atol=1e-9)
+    np.testing.assert_allclose(runs.precision, abs(runs.f_best - runs.f_opt), atol=1e-6)
+    assert set(runs.suite) == {kind.name.lower()}
+
+
+def test_the_best_point_tells_sbox_from_bbob(log_with_ioh, imported):
+    for seed, kind in enumerate((ioh.ProblemClass.SBOX, ioh.ProblemClass.BBOB)):
+        problems = [ioh.get_problem(f, 2, 3, kind) for f in (1, 5)]  # f5 is the same in both
+        folder, _ = log_with_ioh(problems, runs=1, folder=kind.name, seed=seed)
+        runs = imported(folder).sql("FROM runs WHERE study = ? ORDER BY function_id", [kind.name])
+        assert set(runs.suite) == {kind.name.lower()}
+        for problem, run in zip(problems, runs.itertuples(), strict=True):
+            assert problem(list(run.x_best)) - problem.optimum.y == pytest.approx(run.precision)
+
+
+@pytest.mark.parametrize("function", [4, 16, 23])
+@pytest.mark.parametrize("evidence", ["positions", "penalty"])
+def test_a_penalty_is_restored_where_the_file_shows_it(function, evidence, tmp_path, imported):
+    logger = ioh.logger.Analyzer(
+        [ioh.logger.trigger.ALWAYS],
+        [ioh.logger.property.PENALTY] if evidence == "penalty" else [],
+        str(tmp_path),
+        "logged",
+        store_positions=evidence == "positions",
+    )
+    problem = ioh.get_problem(function, 1, 2)
+    problem.attach_logger(logger)
+    values = problem(np.random.default_rng(0).uniform(-7, 7, (60, 2)))
+    problem.reset()
+    logger.close()
+    best = np.minimum.accumulate(values) - problem.optimum.y
+    rows = np.flatnonzero(np.diff(best, prepend=np.inf))
+    found = progress(imported(tmp_path / "logged"))
+    np.testing.assert_allclose(found, np.c_[rows + 1, best[rows]], rtol=1e-5)
+
+
+def test_the_index_supplies_a_best_that_no_trigger_logged(write, imported):
+    listed = {"instance": 1, "evals": 20, "best": {"evals": 13, "y": 0.5}}
+    files = {"f.json": index([listed]), "f.dat": "evaluations raw_y\n10 3\n20 2\n"}
+    assert progress(imported(write(files))) == [[10, 3], [13, 0.5]]
+
+
+def test_a_second_objective_is_skipped_and_parameters_are_not(write, imported):
+    files = {"f.json": index([{"evals": 1}]), "f.dat": "evaluations raw_y F2\n1 2 3\n"}
+    with pytest.raises(da.DredesError, match="multi-objective"):
+        imported(write(files))
+    files["f.dat"] = "evaluations raw_y F1 F2\n1 2 3 4\n"
+    assert progress(imported(write(files))) == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("folders", "rates", "chosen", "names"),
+    [
+        (("high", "low"), (1, 1), "setting=@folder", ["a high", "a low"]),
+        (("out", "out-1"), (1, 2), "setting=rate", ["a rate=1", "a rate=2"]),
+    ],
+)
+def test_one_name_with_other_settings(folders, rates, chosen, names, write, answer, runs):
+    files = {}
+    for y, (folder, rate) in enumerate(zip(folders, rates, strict=True)):
+        files[f"{folder}/f.json"] = index([{"evals": 1}], experiment_attributes=[{"rate": rate}])
+        files[f"{folder}/f.dat"] = f"evaluations raw_y\n1 {y}\n"
+    answer(write(files), chosen)
+    assert runs("algorithm, f_best") == [[names[0], 0], [names[1], 1]]

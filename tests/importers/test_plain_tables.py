@@ -50,8 +50,8 @@ def test_a_table_as_people_save_it(text, write, imported):
         (CLEAN.replace("=1+1,2", ",2"), r"line 4: algorithm is missing"),
         (CLEAN + "Total,4,4,40,8.5,0.75\n", r"line 5: 'Total' looks like a summary"),
         (CLEAN + "=1+1,mean,1,10,5,0.4\n,,,,,\n", r"line 5: 'mean' looks like a summary"),
-        (CLEAN.replace("spread", "F best"), r"line 1: two columns are called f_best"),
-        (CLEAN.replace("f_best", "score"), r"(?s)found no runs.*needs a header with"),
+        (CLEAN.replace("spread", "F best"), "'f_best' and 'F best' could each be the value"),
+        (CLEAN.replace("f_best", "score"), r"(?s)found no runs.*--column f_best=score"),
         (CLEAN.replace("=", "é").encode("cp1252"), r"line 2: the text is not UTF-8"),
         ("gen;evals;f\n1;10;0,5\n2;1.000;0,2\n", r"line 3: .*among decimal commas"),
         ("gen,fitness\n1,1\n2,5\n3,4\n", "state --maximize or --minimize"),
@@ -105,7 +105,7 @@ def test_a_best_that_only_rises_is_maximised(write, imported):
 
 
 def test_a_best_that_also_gets_worse_is_the_generations(write, imported):
-    archive = imported(write({"t.csv": "alg,gen,best\n#1,0,3\n#1,1,4\n#1,2,2\n"}))
+    archive = imported(write({"t.csv": "alg,gen,best\n#1,0,3\n#1,1,4\n#1,2,2\n"}), maximize=False)
     rows = archive.sql("SELECT generation, f_generation, f_best FROM iterations ORDER BY 1")
     assert rows.values.tolist() == [[1, 3, 3], [2, 4, 3], [3, 2, 2]]
 
@@ -170,8 +170,11 @@ def test_a_likely_maximisation_is_never_minimised_silently(files, write, importe
     assert imported(write(files), maximize=True).sql("FROM runs").maximize.all()
 
 
-def test_values_without_a_trend_are_minimised(write, imported):
-    archive = imported(write({"t.csv": curves([2, 1, 3], [2, 1, 4], [5, 2, 3])}))
+def test_values_without_a_trend_need_their_direction(write, imported):
+    folder = write({"t.csv": curves([2, 1, 3], [2, 1, 4], [5, 2, 3])})
+    with pytest.raises(da.DredesError, match="state --maximize or --minimize"):
+        imported(folder)
+    archive = imported(folder, maximize=False)
     assert list(archive.sql("FROM runs ORDER BY run").f_best) == [1, 1, 2]
 
 
@@ -179,13 +182,15 @@ def test_partitioned_parquet_keeps_the_labels_in_its_folders(tmp_path, imported)
     labels = {"algorithm": ["a/b", "a/b", "c"], "dimension": [2, 3, 3]}
     frame = pd.DataFrame(labels | {"generation": 1, "f_best": [4.0, 4.0, 6.0]})
     frame.to_parquet(tmp_path / "set", partition_cols=list(labels))
-    rows = imported(tmp_path / "set").sql("FROM iterations ORDER BY algorithm, dimension")
+    rows = imported(tmp_path / "set", maximize=False).sql(
+        "FROM iterations ORDER BY algorithm, dimension"
+    )
     assert rows[frame.columns].values.tolist() == frame.values.tolist()
 
 
 def test_an_export_of_two_studies_is_not_pooled(write, imported):
-    with pytest.raises(da.DredesError, match="'a' has runs from the studies 'one' and 'two'"):
-        imported(write({"t.csv": "study,algorithm,gen,f\none,a,1,3\ntwo,a,1,4\n"}))
+    with pytest.raises(da.DredesError, match="'a' would pool runs whose study is 'one', 'two'"):
+        imported(write({"t.csv": "study,algorithm,gen,f\none,a,1,3\ntwo,a,1,4\n"}), maximize=False)
 
 
 def test_a_run_imported_while_it_went_on_never_counts_twice(

@@ -17,13 +17,11 @@ def minimise(prefix, restarts=0, **options):
 
 def test_sigma_is_kept_as_logged_and_not_as_a_running_minimum(tmp_path, imported):
     fit = minimise(tmp_path / "log" / "outcmaes")
-    axes = np.loadtxt(tmp_path / "log" / "outcmaesaxlen.dat", comments="%")
     archive = imported(tmp_path / "log", function="rosenbrock", f_opt=0)
     rows = archive.sql("FROM iterations ORDER BY generation")
     assert (np.diff(fit[:, 2]) > 0).any()
     assert list(da.series_over_time(archive, "sigma")["mean"]) == pytest.approx(fit[:, 2])
     assert list(rows.precision) == list(np.minimum.accumulate(fit[:, 5]))
-    assert list(rows.v_norm) == pytest.approx(np.linalg.norm(axes[axes[:, 0] > 0][:30, 5:], axis=1))
     assert archive.sql("SELECT dimension, seed, function_name FROM runs").values.tolist() == [
         [4, 3, "rosenbrock"]
     ]
@@ -76,3 +74,38 @@ def test_a_run_resumed_from_a_checkpoint_is_one_run(tmp_path, imported):
     assert (list(rows.generation), set(rows.run)) == (list(range(1, 12)), {1})
     assert (rows.evaluations.iloc[-1], rows.f_best.iloc[-1]) == (es.countevals, es.best.f)
     assert rows.v_norm.notna().all()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"CMA_diagonal": 6}, {"CMA_diagonal": True}, {"CMA_stds": [0.1] * 4}]
+)
+def test_the_series_are_those_of_the_recorder(options, tmp_path, archive_path, imported):
+    options |= {"verb_filenameprefix": str(tmp_path / "log" / "x"), "verb_disp": 0, "seed": 3}
+    es = cma.CMAEvolutionStrategy([1] * 4, 0.5, options)
+    with (
+        da.Recorder(archive_path, "recorded", algorithm="pycma") as recorder,
+        recorder.run("f", dimension=4) as run,
+    ):
+        for _ in range(12):
+            points = es.ask()
+            es.tell(points, values := [cma.ff.elli(x) for x in points])
+            es.logger.add()
+            run.record(values, es)
+    archive = imported(tmp_path / "log", study="read")
+    query = "SELECT sigma, v_norm, v_mean FROM iterations WHERE study = ? ORDER BY generation"
+    read, recorded = (archive.sql(query, [study]) for study in ("read", "recorded"))
+    np.testing.assert_allclose(read[["sigma", "v_norm"]], recorded[["sigma", "v_norm"]])
+    known = read.v_mean.notna()
+    assert known.sum() == (6 if options.get("CMA_diagonal") == 6 else 12)
+    np.testing.assert_allclose(read.v_mean[known][:-1], recorded.v_mean[known][:-1])
+    assert list(archive.sql("FROM runs WHERE study = 'read'").x_best.item()) == list(es.best.x)
+
+
+@pytest.mark.parametrize("bound", [1, -9])
+@pytest.mark.filterwarnings("ignore")
+def test_a_constrained_run_is_refused(bound, tmp_path, imported, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = {"verb_filenameprefix": "log/", "verb_disp": 0, "seed": 1, "maxiter": 15}
+    cma.fmin_con2(cma.ff.sphere, [2, 2], 1, lambda x: [bound - x[0]], options=options)
+    with pytest.raises(da.DredesError, match=r"fit\.dat is the log of a run with constraints"):
+        imported(tmp_path / "log", f_opt=0)

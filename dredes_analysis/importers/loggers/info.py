@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from dredes_analysis.importers.files import File
-from dredes_analysis.importers.indexes import Entry
+from dredes_analysis.importers.loggers.indexes import Entry
 
 _SETTING = re.compile(r"""(\w+)\s*=\s*(?:'(.*?)'|"(.*?)"|([^,]*?))\s*(?:,|$)""")
 _ENTRY = re.compile(r"(\d{1,15})(?::(\d{1,15})(?:\.0*)?\|([^;]+)(;.*)?)?")

@@ -49,10 +49,16 @@ class Log:
         return len(self._rows)
 
     def line(self, index: int) -> str:
-        return self._text(index, index).decode(errors="replace")
+        text = self._data[self._starts[index] : self._starts[index + 1]]
+        return text.strip().decode(errors="replace")
 
-    def content(self, rows: slice) -> bytes:
-        return self._text(self._rows[rows.start], self._rows[rows.stop - 1])
+    def numbers(self, row: int, wanted: Sequence[int]) -> list[float] | None:
+        """Some values of one row, or None if it lacks any of them."""
+        fields = self.line(self._rows[row]).split()
+        try:
+            return [float(fields[position]) for position in wanted]
+        except (IndexError, ValueError):
+            return None
 
     def fault(self, row: int, problem: str) -> DredesError:
         return self.file.fault(int(self._rows[row]) + 1, problem)
@@ -103,9 +109,6 @@ class Log:
         widths = self.widths
         if (row := _first_inside(widths[1:] != widths[:-1], sections)) is not None:
             raise self.fault(row, f"{widths[row]} values follow a row of {widths[row - 1]}")
-
-    def _text(self, first: int, last: int) -> bytes:
-        return self._data[self._starts[first] : self._starts[last + 1]].strip()
 
     def _pieces(self) -> Iterator[tuple[int, pa.ListArray]]:
         for first in range(0, len(self), LINES_PER_PIECE):

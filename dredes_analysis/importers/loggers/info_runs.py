@@ -2,13 +2,13 @@
 
 import re
 
-from dredes_analysis.importers import ioh_logs
-from dredes_analysis.importers.coco import COMMENT, read_coco
 from dredes_analysis.importers.files import File
-from dredes_analysis.importers.indexes import data_file
-from dredes_analysis.importers.info import read_blocks
-from dredes_analysis.importers.ioh_legacy import read_ioh_legacy
-from dredes_analysis.importers.logs import Log
+from dredes_analysis.importers.loggers import ioh_logs
+from dredes_analysis.importers.loggers.coco import COMMENT, read_coco
+from dredes_analysis.importers.loggers.indexes import data_file
+from dredes_analysis.importers.loggers.info import read_blocks
+from dredes_analysis.importers.loggers.ioh_legacy import read_ioh_legacy
+from dredes_analysis.importers.loggers.logs import Log
 from dredes_analysis.importers.reading import Reading
 
 

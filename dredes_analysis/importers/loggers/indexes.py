@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from dredes_analysis.importers.files import File
-from dredes_analysis.importers.logs import Log, Section
+from dredes_analysis.importers.loggers.logs import Log, Section
 from dredes_analysis.importers.reading import Reading
 
 # A logger writes one file for each of its triggers.

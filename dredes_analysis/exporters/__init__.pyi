@@ -1,0 +1,2 @@
+from .exporting import ExportResult as ExportResult
+from .exporting import export_runs as export_runs

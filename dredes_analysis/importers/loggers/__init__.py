@@ -1,0 +1,1 @@
+"""The files that COCO, IOHprofiler and pycma write."""

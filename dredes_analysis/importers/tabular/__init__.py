@@ -1,0 +1,1 @@
+"""Tables of results, whatever their format and shape. Start with reader.py."""
