@@ -6,6 +6,7 @@ from .clustering import cluster as cluster
 from .clustering import function_groups as function_groups
 from .embedding import embed as embed
 from .explanation import explain as explain
+from .familiarity import NONE_OF_THESE as NONE_OF_THESE
 from .fitted import FittedModel as FittedModel
 from .fitted import FittedModels as FittedModels
 from .fitted import load_model as load_model

@@ -18,6 +18,7 @@ from dredes_analysis.common.files import write_atomically
 from dredes_analysis.common.parallel import status
 from dredes_analysis.features import check_comparable
 from dredes_analysis.features.checks import check_features, identity
+from dredes_analysis.models.familiarity import NONE_OF_THESE, Familiarity
 from dredes_analysis.models.scaling import bounded, filled
 from dredes_analysis.querying.archive import Archive
 
@@ -82,11 +83,13 @@ class FittedModel(Model):
         estimator: The fitted scikit-learn estimator.
         target: What it predicts.
         replacements: What stands in for a missing value of each feature that it uses.
+        familiarity: What a classifier's training runs of each label were like.
     """
 
     estimator: Any
     target: str
     replacements: pd.Series
+    familiarity: Familiarity | None = None
 
     def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
         """The features as the estimator takes them: its columns, finite and without gaps."""
@@ -99,6 +102,12 @@ class FittedModel(Model):
         values = filled(bounded(features[columns]), self.replacements.to_numpy())
         return pd.DataFrame(values, index=features.index, columns=columns, copy=False)
 
+    def probability(self, inputs: pd.DataFrame) -> np.ndarray:
+        """How sure a classifier is of each row's label, or NaN if it does not say."""
+        if hasattr(self.estimator, "predict_proba"):
+            return self.estimator.predict_proba(inputs).max(axis=1)
+        return np.full(len(inputs), np.nan)
+
     def predict(self, runs: Archive | pd.DataFrame) -> pd.Series:
         """The prediction for each run of an archive or of a feature frame.
 
@@ -108,23 +117,27 @@ class FittedModel(Model):
         return pd.Series(self.estimator.predict(inputs), index=inputs.index, name="predicted")
 
     def resemblance(self, runs: Archive | pd.DataFrame) -> pd.DataFrame:
-        """Which known labels the runs of each study, algorithm and dimension are given.
+        """Which known label the runs of each study, algorithm and dimension are like, if any.
 
-        The columns are those three, `resembles`, `runs` and `share`, the commonest label first.
-        `probability` is how sure the model was on average; it is low for runs unlike any label.
+        The columns are those three, `resembles`, `runs`, the model's mean `probability` and the
+        `share` of the runs, the commonest answer first. A run that is unlike the training runs of
+        its likeliest label resembles "none of these".
 
         >>> da.classify(features, folds=2).fit().resemblance(archive.select(algorithm="msr"))
         """
-        if not hasattr(self.estimator, "classes_"):
-            raise DredesError("resemblance needs a classifier; use predict with a regression")
-        features = self.features_of(runs)
-        votes = self.predict(features).rename("resembles").reset_index().assign(probability=np.nan)
-        if hasattr(self.estimator, "predict_proba"):
-            votes["probability"] = self.estimator.predict_proba(self.inputs(features)).max(axis=1)
+        if self.familiarity is None:
+            raise DredesError("resemblance needs a result of classify; use predict")
+        inputs = self.inputs(self.features_of(runs))
+        labels, probability = self.estimator.predict(inputs), self.probability(inputs)
+        familiar = self.familiarity.accepts(inputs, labels, probability)
+        votes = inputs.index.to_frame(index=False).assign(
+            resembles=np.where(familiar, labels.astype(object), NONE_OF_THESE),
+            probability=probability,
+        )
         keys = [key for key in RESEMBLANCE_KEYS if key in votes]
         if not keys:
             raise DredesError(f"the features' index needs one of {', '.join(RESEMBLANCE_KEYS)}")
-        by_label = votes.groupby([*keys, "resembles"])["probability"]
+        by_label = votes.groupby([*keys, "resembles"], sort=False)["probability"]
         table = by_label.agg(runs="size", probability="mean").reset_index()
         table["share"] = table["runs"] / table.groupby(keys)["runs"].transform("sum")
         ascending = [True] * len(keys) + [False]

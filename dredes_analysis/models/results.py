@@ -26,7 +26,7 @@ class CrossValidation:
         folds: A row per fold: `fold` (under "logo", the function held out), `runs`, each score,
             `baseline` and `chance`.
         predictions: A row per test of a run, indexed like the features: `fold`, `actual`,
-            `predicted`, and what the `baseline` predicted.
+            `predicted`, what the `baseline` predicted, and a classifier's `probability`.
         notes: Sentences to show beside the scores, such as which runs or columns were left out.
         selected_on_all_data: Whether the test runs helped to choose the features.
         trainings: For each model, the data and settings that `fit` needs.

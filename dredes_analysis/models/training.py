@@ -1,6 +1,6 @@
 """Fitting one model: imputing, selecting and learning from the training runs alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import status
+from dredes_analysis.models.familiarity import learn_familiarity
 from dredes_analysis.models.fitted import FittedModel
 from dredes_analysis.models.scaling import bounded, filled, medians
 
@@ -30,6 +31,7 @@ class Training:
     labels: np.ndarray
     target: str
     learner: Learner
+    tested: pd.DataFrame | None = None  # a classifier's predictions in cross-validation
 
     def fit(self, rows: np.ndarray) -> FittedModel:
         """Impute, select and fit, learning from these rows alone."""
@@ -54,7 +56,11 @@ class Training:
     @cached_property
     def fitted(self) -> FittedModel:
         with status("Fitting the model to all runs"):
-            return self.fit(np.arange(len(self.labels)))
+            model = self.fit(np.arange(len(self.labels)))
+        if self.tested is None:
+            return model
+        familiarity = learn_familiarity(model.inputs(self.features), self.labels, self.tested)
+        return replace(model, familiarity=familiarity)
 
     def _seeded(self, step: Any) -> Any:
         """A fresh copy of a step, with the seed wherever it has no seed of its own."""

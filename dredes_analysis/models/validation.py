@@ -1,7 +1,8 @@
 """Cross-validation: each run's prediction by a model that did not learn from it, and the scores."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,10 +74,17 @@ def cross_validate(
     tasks = [(model.training, split) for model in models for split in model.splits]
     results = iter(list(run_tasks(_predict, tasks, description, threads=True)))
 
-    scores, folds, predictions, places = [], [], [], []
+    scores, folds, predictions, places, trainings = [], [], [], [], {}
     for model in models:
-        predicted = np.concatenate([next(results) for _ in model.splits])
+        predicted, probability = map(
+            np.concatenate, zip(*islice(results, len(model.splits)), strict=True)
+        )
         table, tested, source = _predictions(model, predicted)
+        training = model.training
+        if is_classifier(learner.estimator):
+            table["probability"] = probability
+            training = replace(training, tested=table)
+        trainings[tuple(model.key.values())] = training
         by_fold = metrics(table, table["fold"].to_numpy())
         # A mean over folds would fail where a fold has a single label or no variance.
         pooled = metrics(table, np.zeros(len(table), int)).to_dict("records")[0]
@@ -99,7 +107,7 @@ def cross_validate(
         "predictions": pd.concat(predictions).iloc[np.concatenate(places).argsort(kind="stable")],
         "notes": tuple(dict.fromkeys(notes)),
         "selected_on_all_data": selected,
-        "trainings": {tuple(model.key.values()): model.training for model in models},
+        "trainings": trainings,
     }
 
 
@@ -143,10 +151,11 @@ def _models(
             )
 
 
-def _predict(task: tuple[Training, Split]) -> np.ndarray:
+def _predict(task: tuple[Training, Split]) -> tuple[np.ndarray, np.ndarray]:
     training, (_, train, test) = task
     model = training.fit(train)
-    return model.estimator.predict(model.inputs(training.features.iloc[test]))
+    inputs = model.inputs(training.features.iloc[test])
+    return model.estimator.predict(inputs), model.probability(inputs)
 
 
 def _predictions(model: _Model, predicted: np.ndarray) -> tuple[pd.DataFrame, np.ndarray, str]:

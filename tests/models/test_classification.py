@@ -187,6 +187,19 @@ def test_bad_input_is_explained(features, change, settings, message):
         classify(change(features) if change else features, **settings)
 
 
+@pytest.mark.parametrize("target", ["algorithm", "function_id"])
+def test_resemblance_knows_fresh_runs_and_turns_away_distant_ones(make_features, target):
+    model = classify(make_features(runs=40), target, folds=3).fit()
+    fresh = make_features(runs=40, seed=1)
+
+    def strange(runs):
+        table = model.resemblance(runs)
+        return table["runs"][table["resembles"] == "none of these"].sum() / len(runs)
+
+    assert strange(fresh) < 0.12
+    assert strange(fresh + 30) == 1  # although the trees are as sure as can be
+
+
 def test_scores_only_drops_the_features(features):
     result = classify(features, folds=2)
     small = pickle.loads(pickle.dumps(result.scores_only()))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import dredes_analysis as da
-from dredes_analysis.models import load_model
+from dredes_analysis.models import NONE_OF_THESE, load_model
 
 VARIANTS = ["standard", "active", "msr", "tpa"]
 
@@ -74,10 +74,30 @@ def test_a_saved_model_recognises_variants_in_another_dimension(model, run_study
     pd.testing.assert_series_equal(loaded.predict(other), model.predict(da.extract_features(other)))
 
 
-def test_a_variant_that_the_model_does_not_know_gets_a_lower_probability(model, quick_archive):
-    table = model.resemblance(quick_archive.select(algorithm=["msr", "elitist"]))
-    probability = table.groupby("algorithm")["probability"].first()
-    assert probability["elitist"] < 0.8 < probability["msr"]
+def test_a_variant_that_the_model_does_not_know_is_none_of_these(model, run_study, tmp_path):
+    larger = {"name": "larger", "population_size": 16}
+    algorithms = ["msr", "threshold", "elitist", larger]
+    other = run_study(tmp_path, algorithms=algorithms, functions="1,3,9,14", generations=100)
+    answers = model.resemblance(other).groupby("algorithm")["resembles"].first()
+    assert answers["larger"] in ("standard", NONE_OF_THESE)
+    assert answers[["msr", "threshold", "elitist"]].tolist() == ["msr", *[NONE_OF_THESE] * 2]
+
+
+def test_a_saved_model_carries_a_scripts_calculator_and_refuses_another(quick_archive, tmp_path):
+    def calculator(body):
+        script = {"__name__": "__main__"}
+        exec(f"def mine(x): return {body}", script)
+        return {"ps_norm": {script["mine"]: None}}
+
+    few = quick_archive.select(algorithm=["standard", "tpa"], function_id=1)
+    with da.workers(jobs=1):
+        features = da.extract_features(few, calculator("x.std()"))
+        da.classify(features, folds=2).fit().save(tmp_path / "model")
+        others = da.extract_features(few, calculator("-x.std()"))
+        loaded = load_model(tmp_path / "model")
+        assert loaded.predict(few).tolist() == features.index.get_level_values("algorithm").tolist()
+    with pytest.raises(da.DredesError, match="not the one that the model learned from"):
+        loaded.predict(others)
 
 
 def test_features_unlike_the_training_ones_are_refused(model, quick_archive, dynamics):
