@@ -12,10 +12,15 @@ times AS (
 fits AS (
     SELECT entrant_id, function_id, measure, difficulty,
            regr_slope(ln(ert), ln(dimension) ORDER BY sample) AS exponent
-    FROM times
+    FROM (
+        FROM times  -- Of several sets of instances in one dimension, the largest.
+        QUALIFY row_number() OVER (
+            PARTITION BY entrant_id, problem, measure, difficulty ORDER BY len(grounds) DESC, sample
+        ) = 1
+    )
     WHERE successes > 0
     GROUP BY ALL
-    HAVING count(DISTINCT dimension) > 1
+    HAVING count(*) > 1
 )
 SELECT suite, study, algorithm, entrant, function_id, measure, instances, target, dimension,
        runs, successes, ert, ert / dimension AS ert_per_dimension,

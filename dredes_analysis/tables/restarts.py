@@ -99,12 +99,13 @@ def _delays(
     drawn but are evenly spaced quantiles of their geometric distribution.
     """
     levels = (np.arange(SAMPLES) + 0.5) / SAMPLES
-    lots = lengths[np.searchsorted(np.cumsum(weights), levels * weights.sum())]
+    lots = lengths[np.searchsorted(np.cumsum(weights) / weights.sum(), levels - 1e-12)]
     delays, drawn = np.zeros(SAMPLES), 0
-    failures, more_failures = 1, 1 - success
+    failure = round(1 - success, 12)  # The last digits of a sum of weights must decide nothing.
+    failures, more_failures = 1, failure
     for sample in range(SAMPLES):
         while more_failures > 1 - levels[sample]:
-            failures, more_failures = failures + 1, more_failures * (1 - success)
+            failures, more_failures = failures + 1, more_failures * failure
         for _ in range(failures):
             delays[sample] += lots[draws[drawn % DRAWS]]
             drawn += 1
