@@ -1,6 +1,7 @@
 -- Who is in each tier of each contest, and why is anybody else of that suite and dimension not?
 --
 -- Parameter: budget (see tiers). `left_out` is NULL for those who are ranked there.
+-- `restart` is an entrant's rule for restarts, which only the runner's studies state.
 -- A suite and dimension whose runs were all cut off has rows without a contest.
 WITH everybody AS (
     SELECT suite, dimension, entrant_id, count_if(cut_off)::BIGINT AS cut_off_runs,
@@ -62,6 +63,8 @@ verdicts AS (
     LEFT JOIN late USING (contest_id, tier, entrant_id)
 )
 SELECT contest, tier, coalesce(main AND tier = 1, false) AS main, suite, dimension, budget,
-       study, algorithm, entrant, coalesce(runs, 0) AS runs, cut_off_runs, left_out
-FROM verdicts JOIN entrant_names USING (entrant_id)
+       study, algorithm, entrant, coalesce(runs, 0) AS runs, cut_off_runs, restart, left_out
+FROM verdicts
+JOIN entrant_names USING (entrant_id)
+LEFT JOIN (SELECT study, algorithm, restart FROM algorithms) USING (study, algorithm)
 ORDER BY suite, dimension, contest_id, tier, left_out IS NOT NULL, entrant_id

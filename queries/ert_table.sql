@@ -31,11 +31,12 @@ hits AS MATERIALIZED (
 pairs AS (
     SELECT meeting, problem, entrant_id AS own_id, other_id FROM lines WHERE entrant_id <> other_id
 ),
-entries AS (
-    SELECT paired.*, hitting_time AS solved_at
-    FROM pair_runs(pairs) AS paired
-    JOIN lines USING (meeting)
-    JOIN hits USING (id, difficulty)
+paired AS MATERIALIZED (
+    FROM pair_runs(pairs) JOIN (SELECT meeting, difficulty FROM lines) USING (meeting)
+),
+entries AS MATERIALIZED (
+    SELECT paired.* EXCLUDE (difficulty), hitting_time AS solved_at
+    FROM paired JOIN hits USING (id, difficulty)
 ),
 listed AS (
     SELECT sample, difficulty, list(coalesce(hitting_time, evaluations)) AS spent,

@@ -19,6 +19,8 @@ unranked AS (
         PARTITION BY study, algorithm, dimension ORDER BY main DESC, contest, tier
     ) = 1
 )
-SELECT * EXCLUDE (contest_id)
+SELECT suite, dimension, contest, tier, budget, entrant, functions, mean_rank, left_out,
+       study, algorithm, main, largest_budget, cut_short, restart, ranks
 FROM (FROM ranked UNION ALL BY NAME FROM unranked)
+LEFT JOIN (SELECT study, algorithm, restart FROM algorithms) USING (study, algorithm)
 ORDER BY suite, dimension, contest_id, tier, mean_rank, study, algorithm

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from dredes_analysis.common.database import connect
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.common.parallel import status
+from dredes_analysis.querying.gathering import Source, gathered
 from dredes_analysis.querying.named_queries import (
     macros,
     mentions,
@@ -17,6 +18,7 @@ from dredes_analysis.querying.named_queries import (
 from dredes_analysis.store import VIEWS, Batch, Store
 
 if TYPE_CHECKING:
+    import duckdb
     import pandas as pd
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -44,18 +46,29 @@ def execute(
                 connection.execute(f'SET VARIABLE "{name}" = ?', [_plain(value)])
             else:  # it would silently leave the default in force
                 raise DredesError(f"the query has no variable {name!r}{did_you_mean(name, known)}")
-        # Only what the query names gets a view, since a view's files must all be checked.
-        direct = with_needs(connection, set(mentioned) & macros().keys()) + mentioned
-        for name in needed:
-            if name in macros():
-                connection.execute(macros()[name])
-            elif name in VIEWS or (name in queries() and name in direct):
-                select = (
-                    store.view_sql(name, batches) if name in VIEWS else statement(connection, name)
-                )
-                connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
         with status("Querying"):
+            # Only what the query needs gets a view, since a view's files must all be checked.
+            # Other SQL than the measures may well skip most files, so it reads them as they are.
+            sources = {
+                name: gathered(connection, store, name, batches)
+                if files.keys() & needed
+                else Source(store.view_sql(name, batches))
+                for name in needed
+                if name in VIEWS
+            }
+            direct = mentioned + with_needs(connection, macros().keys() & mentioned)
+            for name in needed:
+                if name in sources:
+                    _create_view(connection, name, sources[name].select)
+                elif name in macros():
+                    connection.execute(macros()[name])
+                elif name in queries() and name in direct:
+                    _create_view(connection, name, statement(connection, name))
             return connection.execute(query, _plain(parameters)).df()
+
+
+def _create_view(connection: "duckdb.DuckDBPyConnection", name: str, select: str) -> None:
+    connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
 
 
 def _as_table(name: str, rows: "pd.DataFrame | pd.Series") -> "pd.DataFrame":

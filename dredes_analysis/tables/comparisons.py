@@ -35,6 +35,8 @@ def compare(
 
     if choice(pairs, "pairs", ("leader", "all")) == "all" and reference is not None:
         raise DredesError("give either a reference or pairs='all', not both")
+    if not isinstance(reference, str | None):
+        raise DredesError(f"the reference of compare is one entrant's name, not {reference!r}")
     table = archive.query(
         "compare",
         budget=optional_count(budget, "budget"),

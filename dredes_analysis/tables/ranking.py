@@ -38,9 +38,7 @@ def entrants(archive: Archive, budget: int | None = None) -> pd.DataFrame:
 
     >>> entrants(archive)[["contest", "budget", "entrant", "left_out"]]
     """
-    return _with_restart(
-        archive, archive.query("entrants", budget=optional_count(budget, "budget"))
-    )
+    return archive.query("entrants", budget=optional_count(budget, "budget"))
 
 
 def function_ranks(
@@ -69,10 +67,10 @@ def rank(archive: Archive, budget: int | None = None, target: float | None = 1e-
 
     >>> rank(archive)[["entrant", "mean_rank", "outcome"]]
     """
-    table = _with_restart(archive, _ranked(archive, "rank", budget, target))
+    table = _ranked(archive, "rank", budget, target)
     rankings = table[table["functions"] > 0].groupby(["contest", "tier"])
     verdicts = pd.concat(_verdicts(rows) for _, rows in rankings)
-    table = table.drop(columns="ranks").join(verdicts)
+    table = table.loc[:, :"mean_rank"].join([verdicts, table.loc[:, "left_out":"restart"]])
     return table.fillna({"outcome": "left out", "restarts_differ": False}).astype(
         {"functions_needed": "Int64", "restarts_differ": bool}
     )
@@ -83,12 +81,6 @@ def _ranked(archive: Archive, query: str, budget: int | None, target: float | No
     if table.filter(["rank", "mean_rank"]).isna().all(axis=None):
         raise without_rivals(archive, query)
     return table
-
-
-def _with_restart(archive: Archive, table: pd.DataFrame) -> pd.DataFrame:
-    """Add each entrant's rule for restarts, which only the runner's studies state."""
-    rules = archive.sql("FROM algorithms").reindex(columns=["study", "algorithm", "restart"])
-    return table.merge(rules.astype("str"), "left", ["study", "algorithm"])
 
 
 def _verdicts(ranking: pd.DataFrame) -> pd.DataFrame:

@@ -95,9 +95,9 @@ def lacking(archive: Archive, analysis: str, needs: str, hint: str = "") -> Inap
 def without_rivals(archive: Archive, analysis: str) -> Inapplicable:
     """The error for a comparison in which nobody meets anybody, with each entrant's reason."""
     reasons = archive.query("entrants").dropna(subset="left_out").drop_duplicates("entrant")
-    named = (reasons["entrant"] + " " + reasons["left_out"]).head(MOST_ENTRANTS_NAMED)
+    named = (reasons["entrant"] + ": " + reasons["left_out"]).head(MOST_ENTRANTS_NAMED)
     lack = "needs two algorithms that meet on a function of one suite and dimension"
-    lack += f": {'; '.join(named)}." if len(named) else "."
+    lack += f" ({'; '.join(named)})." if len(named) else "."
     return Inapplicable(f"{analysis} {lack} {_alternatives(archive, analysis)}", f"It {lack}")
 
 

@@ -1,7 +1,7 @@
 """COCO's simulated restarts: an unsuccessful run is followed by random ones until one succeeds.
 
-The running time is then the length of some unsuccessful runs and one hitting time. Only the former
-is simulated, and it is combined with every hitting time, which is both quicker and more accurate.
+The running time is then the length of some unsuccessful runs, the delay, and one hitting time. Only
+delays are simulated. Each is combined with every hitting time, which is quicker and more accurate.
 """
 
 from functools import cache
@@ -15,106 +15,137 @@ SAMPLES = 1024
 DRAWS = 2**16
 SEED = 0
 RUN_LISTS = ["spent", "hit", "weights"]
-STEP_LISTS = ["reached_before", "reached", *RUN_LISTS]
+STEP_LISTS = [*RUN_LISTS, "reached_before", "reached"]
 
 
 def shares_reached(steps: pd.DataFrame) -> list[np.ndarray]:
     """For each row of the query restart_steps, the share of its targets reached by each budget."""
     rows = zip(steps["budgets"], *(steps[name] for name in STEP_LISTS), strict=True)
-    return [_shares(*map(np.asarray, row), _draws()) for row in rows]
+    return [_shares(*map(np.asarray, row)) for row in rows]
 
 
 def central_ranges(table: pd.DataFrame) -> np.ndarray:
     """For each row of the query ert_table, the range from the 10th to the 90th percentile."""
-    rows = zip(*(table[name] for name in RUN_LISTS), strict=True)
-    return np.array([_central_range(*map(np.asarray, row), _draws()) for row in rows])
+    ranges = np.full(len(table), np.nan)
+    rows = zip(*(table[name] for name in ["successes", *RUN_LISTS]), strict=True)
+    for row, (successes, spent, hit, weights) in enumerate(rows):
+        if successes:
+            order = spent.argsort()
+            spent, hit, weights = spent[order], hit[order], weights[order]
+            delays = np.sort(_delays(spent, weights, hit, ~hit, _draws()))
+            ranges[row] = _central_range(spent, weights, hit, ~hit, delays)
+    return ranges
+
+
+def _shares(budgets: np.ndarray, spent: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    order = spent.argsort()
+    spent, hit, weights, reached_before, reached = (column[order] for column in (spent, *others))
+    # Each run has one step that covers a target. The same runs fail until a further one gives up.
+    firsts = np.unique(np.append(reached_before[~hit], 0))
+    shares, targets = np.zeros(len(budgets)), reached.max()
+    for first, end in zip(firsts, [*firsts[1:], targets], strict=True):
+        covers = (reached_before <= first) & (first < reached)
+        won, lost = covers & hit, covers & ~hit
+        if won.any():
+            delays = np.sort(_delays(spent, weights, won, lost, _draws()))
+            spans = hit * (np.minimum(reached, end) - np.maximum(reached_before, first))
+            _add_shares(shares, budgets, spent, weights, won, lost, spans, delays)
+    return np.minimum(shares / targets, 1)
 
 
 @cache
 def _draws() -> np.ndarray:
     """The same for every entrant, so that no result depends on who else is there."""
-    return np.random.default_rng(SEED).integers(SAMPLES, size=DRAWS)
+    return np.random.default_rng(SEED).integers(SAMPLES, size=DRAWS, dtype=np.int16)
+
+
+# In what follows, `spent` rises, and `won` and `lost` pick the runs that hit and miss a target.
 
 
 @kernel
-def _shares(
-    budgets: np.ndarray,
-    reached_before: np.ndarray,
-    reached: np.ndarray,
-    spent: np.ndarray,
-    hit: np.ndarray,
-    weights: np.ndarray,
-    draws: np.ndarray,
-) -> np.ndarray:
-    shares, targets = np.zeros(len(budgets)), reached.max()
-    order = np.argsort(spent)
-    failures, delays = 0, np.zeros(1)
-    for target in range(targets):
-        runs = order[(reached_before[order] <= target) & (target < reached[order])]
-        won, lost = runs[hit[runs]], runs[~hit[runs]]
-        if len(won) == 0:
-            break
-        total = weights[runs].sum()
-        success = weights[won].sum() / total if len(lost) else 1.0
-        if len(lost) > failures:  # Otherwise the runs that failed the last target fail this one.
-            failures, delays = len(lost), _delays(spent[lost], weights[lost], success, draws)
-        for run in won:
-            for place in range(np.searchsorted(budgets, spent[run]), len(budgets)):
-                in_time = _chance(delays, success, budgets[place] - spent[run])
-                shares[place] += weights[run] / (total * success) * in_time
-    return np.minimum(shares / targets, 1)
-
-
-@kernel
-def _central_range(
-    spent: np.ndarray, hit: np.ndarray, weights: np.ndarray, draws: np.ndarray
-) -> float:
-    order = np.argsort(spent)
-    won, lost = order[hit[order]], order[~hit[order]]
-    if len(won) == 0:
-        return np.nan
-    mass = weights[won].sum()
-    success = mass / weights[order].sum() if len(lost) else 1.0
-    delays = _delays(spent[lost], weights[lost], success, draws) if len(lost) else np.zeros(1)
-    ends = np.zeros(2)
-    for end, level in enumerate((0.1, 0.9)):
-        below, above = spent[won[0]] - 1, spent[won[-1]] + int(delays[-1])
-        while above - below > 1:
-            middle, reached = (below + above) // 2, 0.0
-            for run in won:
-                if spent[run] <= middle:
-                    reached += weights[run] * _chance(delays, success, middle - spent[run])
-            below, above = (below, middle) if reached > (level - 1e-9) * mass else (middle, above)
-        ends[end] = above
-    return ends[1] - ends[0]
+def _mass(weights: np.ndarray, chosen: np.ndarray) -> float:
+    total = 0.0
+    for run in range(len(weights)):
+        total += weights[run] * chosen[run]
+    return total
 
 
 @kernel
 def _delays(
-    lengths: np.ndarray, weights: np.ndarray, success: float, draws: np.ndarray
+    spent: np.ndarray, weights: np.ndarray, won: np.ndarray, lost: np.ndarray, draws: np.ndarray
 ) -> np.ndarray:
-    """Sorted samples of the evaluations lost before a success, given that the first run fails.
+    """Samples of the evaluations lost before a success, given that the first run fails.
 
-    `lengths` are those of the unsuccessful runs, in rising order. The numbers of failures are not
-    drawn but are evenly spaced quantiles of their geometric distribution.
+    The numbers of failures are not drawn, but are evenly spaced quantiles of their distribution.
     """
-    levels = (np.arange(SAMPLES) + 0.5) / SAMPLES
-    lots = lengths[np.searchsorted(np.cumsum(weights) / weights.sum(), levels - 1e-12)]
-    delays, drawn = np.zeros(SAMPLES), 0
-    failure = round(1 - success, 12)  # The last digits of a sum of weights must decide nothing.
-    failures, more_failures = 1, failure
+    failing = _mass(weights, lost)
+    if failing == 0:
+        return np.zeros(1)
+    # Rounded, since the last digits of a sum of weights must decide nothing.
+    failure = np.rint(1e12 * failing / (failing + _mass(weights, won))) / 1e12
+    lots, filled, passed = np.zeros(SAMPLES), 0, 0.0
+    for run in range(len(spent)):
+        passed += weights[run] * lost[run] / failing
+        while filled < SAMPLES and filled + 0.5 < passed * SAMPLES + 1e-9:
+            lots[filled], filled = spent[run], filled + 1
+    delays, drawn, failures, more_failures = np.zeros(SAMPLES), 0, 1, failure
     for sample in range(SAMPLES):
-        while more_failures > 1 - levels[sample]:
+        while more_failures > 1 - (sample + 0.5) / SAMPLES:
             failures, more_failures = failures + 1, more_failures * failure
         for _ in range(failures):
-            delays[sample] += lots[draws[drawn % DRAWS]]
+            delays[sample] += lots[draws[drawn & (DRAWS - 1)]]
             drawn += 1
-    return delays if lengths[0] == lengths[-1] else np.sort(delays)
+    return delays
 
 
 @kernel
 def _chance(delays: np.ndarray, success: float, spare: float) -> float:
     """The chance that the failures before a success take no more than `spare` evaluations."""
+    if spare < delays[0]:
+        return success if spare >= 0 else 0.0
     if spare >= delays[-1]:
         return 1.0
     return success + (1 - success) * np.searchsorted(delays, spare, side="right") / len(delays)
+
+
+@kernel
+def _add_shares(
+    shares: np.ndarray,
+    budgets: np.ndarray,
+    spent: np.ndarray,
+    weights: np.ndarray,
+    won: np.ndarray,
+    lost: np.ndarray,
+    spans: np.ndarray,
+    delays: np.ndarray,
+) -> None:
+    """Add the chances of a success by each budget, for steps that each hit `spans` targets."""
+    winning = _mass(weights, won)
+    success = winning / (winning + _mass(weights, lost))
+    for step in range(len(spent)):
+        if spans[step] > 0:
+            part = spans[step] * weights[step] / winning
+            for place in range(len(budgets)):
+                shares[place] += part * _chance(
+                    delays, success, float(budgets[place] - spent[step])
+                )
+
+
+@kernel
+def _central_range(
+    spent: np.ndarray, weights: np.ndarray, won: np.ndarray, lost: np.ndarray, delays: np.ndarray
+) -> float:
+    """Both percentiles are found by bisection."""
+    winning, ends = _mass(weights, won), np.zeros(2)
+    success = winning / (winning + _mass(weights, lost))
+    for end, level in enumerate((0.1, 0.9)):
+        below, above = 0.0, spent[-1] + delays[-1]
+        while above - below > max(1, 1e-15 * above):
+            middle, reached = (below + above) // 2, 0.0
+            for run in range(len(spent)):
+                if won[run]:
+                    reached += weights[run] * _chance(delays, success, middle - spent[run])
+            enough = reached > (level - 1e-9) * winning
+            below, above = (below, middle) if enough else (middle, above)
+        ends[end] = above
+    return ends[1] - ends[0]

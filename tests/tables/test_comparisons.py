@@ -214,4 +214,4 @@ def test_a_contest_without_opponents_is_refused_with_each_ones_reason(archive_of
     for measure in da.compare, da.rank, da.tables.function_ranks:
         with pytest.raises(da.tables.Inapplicable, match="needs two algorithms") as refusal:
             measure(archive)
-        assert "a has no rival" in refusal.value.reason
+        assert "a: has no rival" in refusal.value.reason

@@ -97,3 +97,23 @@ def test_a_missing_series_is_named_with_the_analyses_that_apply(world, sparse):
             assert str(refusal.value).endswith(
                 'apply: series_over_time and extract_features on my "F"'
             )
+
+
+def test_a_vector_has_a_curve_for_each_component(tmp_path, run_study):
+    archive = run_study(tmp_path, vectors=True, dimensions=[3])
+    logged = archive.sql("SELECT v FROM iterations ORDER BY run, generation").v
+    vectors = np.stack(logged).reshape(3, 20, 3)
+    curves = da.series_over_time(archive, "v").groupby("component")
+    assert list(curves.groups) == [0, 1, 2]
+    for component, curve in curves:
+        check_bands(curve, vectors[:, :, component], floor=False)
+
+
+def test_points_thin_a_curve_and_keep_its_ends(world, quick_archive):
+    for archive in world.archive, quick_archive.select(function_id=1):
+        whole, thin = (cells(da.series_over_time(archive, points=n)) for n in (None, 7))
+        for cell, curve in thin:
+            full = whole.get_group(cell).set_index("generation")["mean"]
+            assert 5 <= len(curve) <= 8
+            assert curve.generation.iloc[[0, -1]].tolist() == full.index[[0, -1]].tolist()
+            assert curve["mean"].tolist() == full[curve.generation].tolist()

@@ -31,11 +31,9 @@ KEYS = ["dimension", "contest", "tier", "function_id", "instances", "entrant", "
 KEYS += ["after_entrant", "baseline", "run_id", "target", "budget", "generation"]
 KEYS += ["sampled_dimension"]
 # What describes the sample and its uncertainty, which more runs may change.
-SAMPLING = """runs other_runs successes iterations std low high geometric_std geometric_low
-    geometric_high q25 median q75 median_evaluations median_last_hit cross cross_per_dimension
-    cross_share z p_value p_holm outcome winner average_low average_high weight""".split()
+SAMPLING = ["runs", "other_runs", "successes", "iterations", "std", "low", "high", "geometric_std", "geometric_low", "geometric_high", "q25", "median", "q75", "median_evaluations", "median_last_hit", "cross", "cross_per_dimension", "cross_share", "z", "p_value", "p_holm", "outcome", "winner", "average_low", "average_high", "weight"]
 # Raw values themselves, which move with the objective.
-VALUES = "value loss mean low high minimum q25 median q75 maximum".split()
+VALUES = ["value", "loss", "mean", "low", "high", "minimum", "q25", "median", "q75", "maximum"]
 SHOWS_VALUES = {"run_scores", "fixed_budget", "final_values", "convergence"}
 # These describe each entrant's own runs as they are, however long, and set nobody against another.
 OWN_RUNS = {"targets_hit", "final_values", "series_over_time", "dimension_frequency", "cpu_time"}
@@ -180,7 +178,7 @@ def own_budgets(table, column="entrant"):
 def test_the_cases_are_unbalanced_and_the_exemptions_name_measures(measure):
     assert measure("contests").tiers.max() > 1 and len(measure("contests")) > 2 * len(CASES)
     assert measure("final_values", with_more_budget).evaluations.max() > max(BUDGETS)
-    assert OWN_RUNS | RESTARTING | SHOWS_VALUES <= set(MEASURES)
+    assert set(MEASURES) >= OWN_RUNS | RESTARTING | SHOWS_VALUES
 
 
 @pytest.mark.parametrize("name", sorted(MEASURES.keys() - OWN_RUNS - RESTARTING))
