@@ -13,7 +13,8 @@ def test_the_copy_follows_the_archive(archive_of, tmp_path, monkeypatch):
     scratch.mkdir()
     archive = archive_of({("s", "a", 2, f): [[5, 1], [5, 5, 1]] for f in range(20)})
     assert set(da.expected_running_time(archive, [1]).ert) == {2.5}
-    assert len(copies := list(scratch.glob("*/*.parquet"))) == 2
+    copies = list(scratch.glob("*/*.parquet"))
+    assert len(copies) == 2
 
     shutil.rmtree(copies[0].parent)  # as a cleaner of temporary files may
     assert set(da.expected_running_time(archive, [1]).ert) == {2.5}

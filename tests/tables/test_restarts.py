@@ -142,7 +142,7 @@ def test_scaling_has_the_entrants_of_all_studies(field):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_and_fits_its_pages(archive_of, tmp_path):
     names = [f"es_{n}" for n in range(58)] + [
-        "(μ,λ)-ES 50% & a name that is far too long " * 3,
+        "(μ,λ)-ES 50% & a name that is far too long " + "W" * 60,
         "[x]",
     ]
     cells = {

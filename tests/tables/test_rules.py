@@ -31,7 +31,10 @@ KEYS = ["dimension", "contest", "tier", "function_id", "instances", "entrant", "
 KEYS += ["after_entrant", "baseline", "run_id", "target", "budget", "generation"]
 KEYS += ["sampled_dimension"]
 # What describes the sample and its uncertainty, which more runs may change.
-SAMPLING = ["runs", "other_runs", "successes", "iterations", "std", "low", "high", "geometric_std", "geometric_low", "geometric_high", "q25", "median", "q75", "median_evaluations", "median_last_hit", "cross", "cross_per_dimension", "cross_share", "z", "p_value", "p_holm", "outcome", "winner", "average_low", "average_high", "weight"]
+SAMPLING = ["runs", "other_runs", "successes", "iterations", "weight", "std", "low", "high"]
+SAMPLING += ["geometric_std", "geometric_low", "geometric_high", "average_low", "average_high"]
+SAMPLING += ["q25", "median", "q75", "median_evaluations", "median_last_hit", "cross"]
+SAMPLING += ["cross_per_dimension", "cross_share", "z", "p_value", "p_holm", "outcome", "winner"]
 # Raw values themselves, which move with the objective.
 VALUES = ["value", "loss", "mean", "low", "high", "minimum", "q25", "median", "q75", "maximum"]
 SHOWS_VALUES = {"run_scores", "fixed_budget", "final_values", "convergence"}
