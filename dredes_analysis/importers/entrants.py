@@ -26,12 +26,16 @@ _REPETITION = re.compile(
 )
 IOH_DEFAULT_NAME = "algorithm_name"
 _NUMBERED = re.compile(r"(?:(.*)-)?(\d+)")
-_TIMING = re.compile(r"time|seconds|elapsed|duration|date|(^|_)(cpu|host|pid|seed)")
+_TIMING = re.compile(
+    r"(^|_)((run|wall|date|cpu)?time(stamp)?|seconds|elapsed|duration|date|cpu|host|pid|seed)(_|$)"
+)
 _POPULATION = ("popsize", "pop_size", "population", "population_size", "lambda", "mu", "np")
 
 
 def name_runs(readings: list[Reading], options: Options, study: str) -> list[str]:
     """Give every run its final labels. Returns notes on the names that were made up."""
+    for run in (run for reading in readings for run in reading.runs):
+        run.found_as = options.algorithm or run.labels.algorithm
     notes = _join_numbered_files(readings) if not options.algorithm else []
     relabelled = cache(lambda labels: _final_labels(labels, options, study))
     spellings: dict[str, str] = {}

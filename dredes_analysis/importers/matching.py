@@ -20,7 +20,7 @@ from dredes_analysis.importers.likeness import (
 )
 from dredes_analysis.importers.reading import FoundRun, Reading
 from dredes_analysis.importers.stored import Curves, HeldRun
-from dredes_analysis.store import UNKNOWN_DIMENSION, Columns, Labels
+from dredes_analysis.store import FIRST_NAMED_FUNCTION, UNKNOWN_DIMENSION, Columns, Labels
 
 Pair = tuple[FoundRun, HeldRun]
 MANY_RUNS = 5
@@ -67,12 +67,19 @@ class Matcher:
     def _name(self, labels: Labels) -> str:
         return "" if self._any_algorithm else labels.algorithm
 
+    def _names(self, run: FoundRun) -> list[str]:
+        return (
+            [""] if self._any_algorithm else [*dict.fromkeys((run.labels.algorithm, run.found_as))]
+        )
+
     def _take(self, pairs: list[Pair]) -> list[Pair]:
         self._taken.update(held for _, held in pairs)
         return pairs
 
     def _fitting_keys(self, run: FoundRun) -> list[tuple[Labels, str, int]]:
-        keys = self._keys.get((self._name(run.labels), run.instance), ())
+        keys = (
+            key for name in self._names(run) for key in self._keys.get((name, run.instance), ())
+        )
         return [key for key in keys if _is_same_problem(run, *key[:2])]
 
     def _identical(self, reading: Reading) -> list[Pair]:
@@ -84,7 +91,7 @@ class Matcher:
                 held
                 for held in self._by_fingerprint.get(run.fingerprint, ())
                 if held not in self._taken and held not in used
-                if self._name(held.labels) == self._name(run.labels)
+                if self._name(held.labels) in self._names(run)
                 and _is_same_problem(run, held.labels, held.study)
             ]
             if not fitting:
@@ -186,7 +193,8 @@ def _is_same_problem(run: FoundRun, held: Labels, study: str) -> bool:
     dimensions = {found.dimension, held.dimension} - {UNKNOWN_DIMENSION}
     if found.function_name and held.function_name:
         is_same = found.function_name.casefold() == held.function_name.casefold()
-        is_same &= found.function_id in (None, held.function_id) or held.function_id > 10**6  # type: ignore[operator]
+        is_renumbered = (held.function_id or 0) >= FIRST_NAMED_FUNCTION
+        is_same &= is_renumbered or found.function_id in (None, held.function_id)
     else:
         is_same = found.function_id == held.function_id
     is_unnamed = held.function_name in (study, study.removesuffix(f"-{held.suite}"))

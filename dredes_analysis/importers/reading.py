@@ -46,6 +46,7 @@ class FoundRun(Run):
 
     settings: dict[str, str] = field(default_factory=dict)  # whatever else is fixed for the run
     named_by: tuple[str, ...] = ()  # the settings that are part of its algorithm's name
+    found_as: str = ""  # its algorithm's name before folders and settings changed it
     names_function: bool = True
 
 

@@ -145,3 +145,11 @@ def test_an_archive_is_imported_as_what_it_is(packing, tmp_path, archive_path):
     assert da.Archive(archive_path).sql(query).equals(da.Archive(source).sql(query))
     with pytest.raises(da.DredesError, match="keep their labels"):
         da.import_runs(path, archive_path, algorithm="mine")
+
+
+def test_runs_that_get_other_names_are_still_the_same(archive_path):
+    frame = TABLE.assign(rate=TABLE.run / 10)
+    da.import_runs(frame, archive_path, columns={"ignore": "rate"})
+    again = da.import_runs(frame, archive_path, columns={"setting": "rate"})
+    assert again.added == 0
+    assert "keep their labels" in str(again)

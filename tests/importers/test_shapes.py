@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import dredes_analysis as da
-from dredes_analysis.importers.tabular import delimited
+from dredes_analysis.importers.tabular import delimited, formats
 
 RNG = np.random.default_rng(0)
 CURVES = np.minimum.accumulate(RNG.uniform(0, 9, (14, 4)).round(3), axis=0)
@@ -52,7 +52,11 @@ def test_a_long_text_is_read_in_blocks(tmp_path, imported, monkeypatch):
     [
         ("t.csv.gz", gzip.compress(LONG.to_csv().encode())[:-9], "cannot unpack"),
         ("t.xlsx", b"not a workbook", "damaged, cut short or not a workbook"),
-        ("t.jsonl", b'{"evals": 1, "f": 2}\n{"evals": 2, "f', "not one JSON object a line"),
+        (
+            "t.jsonl",
+            b'{"evals": 1, "f": 2}\n{"evals": 2, "f',
+            "line 2: each line must be one whole JSON",
+        ),
     ],
     ids=["gz", "xlsx", "jsonl"],
 )
@@ -166,3 +170,25 @@ def test_named_instances_keep_their_numbers_across_imports(write, imported):
     assert list(runs.instance_name.fillna("")) == ["", "eil51", "eil51", "berlin52"]
     assert runs.instance[0] == 7
     assert runs.instance[1] == runs.instance[2] != runs.instance[3]
+
+
+@pytest.mark.parametrize(
+    "cell", ["[2.5]", "(2.5,)", "np.float64(2.5)", "array([2.5])", "[[ 2.5 ]]"]
+)
+def test_a_value_in_brackets(cell, write, imported, runs):
+    imported(write({"t.csv": f'evals,best\n1,"{cell}"\n'}))
+    assert runs("f_best") == [[2.5]]
+
+
+def test_an_accountants_minus_is_not_dropped(write, imported):
+    with pytest.raises(da.DredesError, match=r"'\(2.5\)' is not a number"):
+        imported(write({"t.csv": "evals,best\n1,3\n2,(2.5)\n"}))
+
+
+def test_json_lines_as_python_writes_them(write, imported, runs, monkeypatch):
+    monkeypatch.setattr(formats, "LINES_PER_PIECE", 2)
+    rows = [{"evals": n, "best": y} for n, y in enumerate([np.nan, np.inf, "3", 2, 1], 1)]
+    rows[-1] |= {"note": "done", "state_of": {"spread": 0.5}}
+    archive = imported(write({"t.jsonl": "\n".join(map(json.dumps, rows))}))
+    assert runs("evaluations, f_best") == [[5, 1]]
+    assert archive.sql("FROM iterations").state_of_spread.sum() == 0.5

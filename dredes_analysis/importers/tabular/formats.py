@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import warnings
 import zipfile
@@ -12,14 +13,15 @@ from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.json
 import pyarrow.parquet as pq
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.importers.files import File, check_size
 from dredes_analysis.importers.tabular.delimited import read_delimited
 from dredes_analysis.importers.tabular.headings import is_label
-from dredes_analysis.importers.tabular.table import Table, by_heading, check_cell_count
+from dredes_analysis.importers.tabular.table import Pieces, Table, by_heading, check_cell_count
+
+LINES_PER_PIECE = 50_000
 
 # Given a file and the headings that the user names.
 Loader = Callable[[File, set[str]], list[Table]]
@@ -33,14 +35,28 @@ def text_tables(file: File, mapped: set[str]) -> list[Table]:
 
 
 def json_lines_tables(file: File, mapped: set[str]) -> list[Table]:
+    """Python's own parser, since Arrow's takes neither NaN nor a key with values of two types."""
+    columns: dict[str, Pieces] = {}
+    lines: list[np.ndarray] = []
+    with file.open() as source:
+        numbered = ((number, line) for number, line in enumerate(source, 1) if line.strip())
+        while block := list(itertools.islice(numbered, LINES_PER_PIECE)):
+            own = table_in_memory([_json_row(file, *line) for line in block], file.name).columns
+            for heading in dict.fromkeys([*columns, *own]):
+                earlier = columns.setdefault(heading, [pa.nulls(len(part)) for part in lines])
+                earlier += own.get(heading, [pa.nulls(len(block))])
+            lines.append(np.array([number for number, _ in block], np.int32))
+            check_cell_count(file.name, sum(map(len, lines)) * len(columns))
+    return [Table(file.name, columns, np.concatenate(lines))] if lines else []
+
+
+def _json_row(file: File, number: int, line: bytes) -> dict[str, Any]:
     try:
-        with file.open() as source:
-            rows = pa.json.read_json(source, pa.json.ReadOptions(use_threads=False))
-    except pa.ArrowException as error:
-        raise DredesError(
-            f"{file.name} is not one JSON object a line, with one type for each key: {error}"
-        ) from None
-    return [_from_arrow(file.name, rows.flatten())]
+        if isinstance(row := json.loads(line), dict):
+            return row
+    except (ValueError, RecursionError):
+        pass
+    raise file.fault(number, "each line must be one whole JSON object")
 
 
 def json_tables(file: File, mapped: set[str]) -> list[Table]:
@@ -123,9 +139,12 @@ def table_in_memory(source: Any, name: str) -> Table:
         ) from None
     if any(level is not None and level not in frame for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    headings = ["_".join(filter(None, map(str, np.atleast_1d(key)))) for key in frame.columns]
+    headings = [
+        "_".join(filter(None, map(str, key if isinstance(key, tuple) else [key])))
+        for key in frame.columns
+    ]
     columns = [_arrow_column(frame.iloc[:, position]) for position in range(len(headings))]
-    return _from_arrow(name, pa.Table.from_arrays(columns, headings))
+    return _from_arrow(name, pa.Table.from_arrays(columns, headings).flatten())
 
 
 def _pymoo_row(state: Any) -> dict[str, Any]:

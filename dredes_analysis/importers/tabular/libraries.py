@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from dredes_analysis.importers.tabular.roles import BLOCK, ROW, Roles
+from dredes_analysis.store import plain_name
 
 UNSTARTED = ("waiting", "running")
 UNFINISHED = ("pruned", "fail", "failed", "error", "crashed", "timeout", *UNSTARTED)
@@ -23,19 +24,20 @@ class Library(NamedTuple):
 def optuna(roles: Roles) -> Library | None:
     """`study.trials_dataframe()`. The value's heading holds the metric's name, if it has one."""
     table = roles.table
-    values = [heading for heading in table.columns if re.fullmatch(r"values?(_.+)?", heading)]
-    parameters = [heading for heading in roles.free if heading.startswith("params_")]
-    if "number" not in table.columns or not values or not (parameters or "state" in table.columns):
+    named = {plain_name(heading): heading for heading in table.columns}
+    values = [named[name] for name in named if re.fullmatch(r"values?(_.+)?", name)]
+    parameters = [named[name] for name in named if name.startswith("params_")]
+    if "number" not in named or not values or not (parameters or "state" in named):
         return None
     if not roles.has_value:
         if len(values) > 1:
             return Library("Optuna", is_multi_objective=True)
         roles.offer("f_generation", *values)
-    roles.offer("evaluations", "number")
+    roles.offer("evaluations", named["number"])
     if all(map(table.is_numeric, parameters)):
         roles.offer("x", *parameters)
-    roles.offer("ignore", *(h for h in roles.free if re.match("datetime_|duration|system_", h)))
-    return Library("Optuna", counts_from_zero=roles["evaluations"] == "number")
+    roles.offer("ignore", *(named[n] for n in named if re.match("datetime_|duration|system_", n)))
+    return Library("Optuna", counts_from_zero=roles.all("evaluations") == [named["number"]])
 
 
 def pymoo(roles: Roles) -> Library | None:
@@ -63,7 +65,9 @@ def nevergrad_log(roles: Roles) -> Library | None:
     if all(table.width(heading) or table.is_numeric(heading) for heading in parameters):
         roles.offer("x", *parameters)
     roles.offer("ignore", *(h for h in roles.free if "#" in h and not h.startswith("#optimizer#")))
-    return Library("nevergrad", minimises=True, counts_from_zero=roles["evaluations"][0] == "#")
+    return Library(
+        "nevergrad", minimises=True, counts_from_zero="#num-tell" in roles.all("evaluations")
+    )
 
 
 def nevergrad_results(roles: Roles) -> Library | None:

@@ -24,7 +24,8 @@ _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _DOTTED_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 _POINT_DECIMAL = r"(?i)^[-+−]?\d*\.\d+(e[-+]?\d+)?$"
 _COMMA_DECIMAL = r"(?i)^[-+−]?\d*,\d+(e[-+]?\d+)?$"
-_BRACKETED = r"^(?:np\.float\d+|array|tensor)?[(\[\s]+([^()\[\]]*?)[,)\]\s]+$"
+# Not (1.5), which a spreadsheet may show for -1.5.
+_BRACKETED = r"^(?:(?:np\.float\d+|array|tensor)\(\[*|\[+|\(([^,)]+,))\s*([^()\[\]]*?)[)\]\s]+$"
 
 # A column is kept in pieces, so that those of a long text file can be numbers where they allow it.
 Pieces = list[pa.Array]
@@ -82,7 +83,7 @@ class Table:
             return 0
         if _is_text(first):
             cell = re.match(_BRACKETED, first.cast(pa.string())[0].as_py())
-            items = re.split(r"[\s,]+", cell[1]) if cell else []
+            items = re.findall(r"[^\s,]+", f"{cell[1] or ''}{cell[2]}") if cell else []
             return len(items) if all(re.match(_NUMBER, item) for item in items) else 0
         items = first.flatten() if _is_list(first) else pa.nulls(0)
         is_numeric = pa.types.is_floating(items.type) or pa.types.is_integer(items.type)
@@ -121,7 +122,9 @@ class Table:
         spellings, parts = Counter[str](), []
         for piece in pieces:
             if not pa.types.is_dictionary(piece.type):
-                piece = piece.dictionary_encode()
+                piece = (
+                    piece.cast(pa.string()) if pa.types.is_null(piece.type) else piece
+                ).dictionary_encode()
             names = [*map(_tidy, piece.dictionary.cast(pa.string()).to_pylist()), ""]
             indices = piece.indices.cast(pa.int32()).fill_null(len(names) - 1).to_numpy()
             for name, rows in zip(names, np.bincount(indices).tolist(), strict=False):
@@ -129,10 +132,10 @@ class Table:
             parts.append((names, indices))
         commonest: dict[str, str] = {}
         for name, _ in (+spellings).most_common():
-            commonest.setdefault(name.casefold(), name)
+            commonest.setdefault(_folded(name), name)
         number = {folded: code for code, folded in enumerate(commonest)}
         codes = [
-            np.array([number.get(name.casefold(), 0) for name in names], np.int32)[indices]
+            np.array([number.get(_folded(name), 0) for name in names], np.int32)[indices]
             for names, indices in parts
         ]
         return Levels(list(commonest.values()), np.concatenate(codes))
@@ -151,9 +154,10 @@ class Table:
         return next((p for p in pieces if p.null_count < len(p)), pieces[0]).drop_null()[:SAMPLE]
 
     def _matrix(self, heading: str, lists: pa.Array, start: int, width: int) -> np.ndarray:
+        if lists.null_count == len(lists):
+            return np.full((len(lists), width), np.nan)
         if _is_text(lists):
-            items = pc.replace_substring_regex(lists.cast(pa.string()), _BRACKETED, r"\1")
-            lists = pc.split_pattern_regex(items, r"[\s,]+")
+            lists = pc.split_pattern_regex(_number_text(lists), r"[\s,]+")
         rows = np.flatnonzero(lists.is_valid())
         lengths = np.asarray(pc.list_value_length(lists.drop_null()))
         if (other := np.flatnonzero(lengths != width)).size:
@@ -238,7 +242,12 @@ def _number_text(piece: pa.Array) -> pa.Array:
     """DEAP, pymoo and NumPy print a single value in brackets."""
     piece = piece.cast(pa.string())
     piece = pc.if_else(pc.is_in(pc.ascii_lower(piece), _MISSING), None, piece)
-    return pc.replace_substring_regex(pc.replace_substring(piece, "−", "-"), _BRACKETED, r"\1")
+    piece = pc.replace_substring_regex(pc.replace_substring(piece, "−", "-"), _BRACKETED, r"\1\2")
+    return pc.ascii_rtrim(piece, ",")
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label
 
 
 def _tidy(label: str | None) -> str:
