@@ -31,9 +31,9 @@ class Row(NamedTuple):
     budget_per_dim: int = 2_500
     instances: int = 5
     functions: tuple = ()  # positions among the problems; all by default
-    for_pycma: tuple = (1, 2, 8, 10, 14)  # it takes ten times as long
-    pycma_instances: int = 2
+    for_pycma: tuple = (1, 2, 8, 10, 14)  # on one instance, since it takes ten times as long
     bounded: bool = False
+    has_controls: bool = False
 
 
 def embedded(functions=BBOB, **settings):
@@ -53,17 +53,17 @@ def partly_whole(x):
 
 ROWS = {
     "5 of 40, axes": Row(embedded(directions=5)),
-    "5 of 40, rotated": Row(embedded(directions=5, rotated=True)),
+    "5 of 40, rotated": Row(embedded(directions=5, rotated=True), has_controls=True),
     "5 of 40, rotated, bounded": Row(
         embedded(directions=5, rotated=True), functions=UNIMODAL, for_pycma=(), bounded=True
     ),
     "5 of 200, rotated": Row(
         embedded(directions=5, rotated=True),
         dimension=200,
+        budget_per_dim=500,
         instances=1,
-        functions=(1, 2, 6, 8, 10, 14),
+        functions=UNIMODAL,
         for_pycma=(1,),
-        pycma_instances=1,
     ),
     "20 of 40, rotated": Row(embedded(directions=20, rotated=True), instances=3),
     "weak": Row(
@@ -99,7 +99,7 @@ ROWS = {
     ),
 }
 SAMPLE = {
-    name: ROWS[name]._replace(functions=(1, 8, 10), instances=2, for_pycma=(1,), pycma_instances=1)
+    name: ROWS[name]._replace(functions=(1, 8, 10), instances=2, for_pycma=(1,))
     for name in ("5 of 40, axes", "5 of 40, rotated", "20 of 40, rotated", "BBOB, 10-D", "noise")
 }
 
@@ -116,20 +116,26 @@ def pycma(problem, rng, diagonal_decoding):
             es.tell(points, problem(np.array(points)).tolist())
 
 
+# What larger populations give without any reduction, and what knowing the subspace would give.
+TOLD = "active+ipop in 5-D"
+CONTROLS = {"active+ipop": {"modules": "active+ipop"}, TOLD: {"modules": "active+ipop"}}
 ENTRANTS = {
     "active": {"modules": "active"},
     "active+auto": {"modules": "active+auto"},
     "pycma": {"optimizer": pycma, "options": {"diagonal_decoding": 0}},
     "pycma, diagonal decoding": {"optimizer": pycma, "options": {"diagonal_decoding": 1}},
+    **CONTROLS,
 }
 
 
 def results(name, row, entrant, folder):
     """A row for each function: its evaluations, successes, CPU seconds and final precision."""
     is_pycma = "optimizer" in ENTRANTS[entrant]
-    if is_pycma and not row.for_pycma:
+    if (is_pycma and not row.for_pycma) or (entrant in CONTROLS and not row.has_controls):
         return None
-    instances = row.pycma_instances if is_pycma else row.instances
+    if entrant == TOLD:
+        row = row._replace(dimension=5, budget_per_dim=row.budget_per_dim * row.dimension // 5)
+    instances = 1 if is_pycma else row.instances
     study = runner.Study(
         name=f"{entrant} on {name}",
         algorithms=[runner.Algorithm(name="entrant", **ENTRANTS[entrant])],
