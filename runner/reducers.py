@@ -317,12 +317,13 @@ def _standardised(table: np.ndarray) -> np.ndarray:
 
 
 def _new_forest(population: Population) -> Any:
-    if population.forest == "compiled":
-        kind = forest.ForestRegressor
-    else:
-        from sklearn.ensemble import RandomForestRegressor as kind
     depth = None if population.generations is None else POOLED_DEPTH
-    return kind(population.trees, max_depth=depth, random_state=_seed(population))
+    settings: dict[str, Any] = {"max_depth": depth, "random_state": _seed(population)}
+    if population.forest == "compiled":
+        return forest.ForestRegressor(population.trees, **settings)
+    from sklearn.ensemble import RandomForestRegressor
+
+    return RandomForestRegressor(population.trees, **settings)
 
 
 def _seed(population: Population) -> int:

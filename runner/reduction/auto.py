@@ -35,6 +35,9 @@ MOST_ALARMS, MOST_FALSE_ALARMS = 4, 2  # in one start; the last leaves it in the
 
 
 class Auto:
+    _curious: bool  # whether this start has yet to make its first inquiry
+    _watch: Watch
+
     def __init__(self, search: Search, algorithm: Algorithm) -> None:
         self._search, self._problem = search, search.problem
         self._probes, self._rng = (

@@ -40,7 +40,7 @@ class Slice:
         frame = np.vstack([self.complement, basis])
         # The last k rows of a triangular factor lie in the subspace. Working on factors, not on
         # C, keeps the short axes accurate.
-        triangle = np.linalg.qr(whole.axes @ frame.T, mode="r")
+        triangle = np.asarray(np.linalg.qr(whole.axes @ frame.T, mode="r"))
         self.inside = Gaussian(
             np.zeros(k), whole.sigma, triangle[-k:, -k:], basis @ whole.ps, basis @ whole.pc
         )
