@@ -21,7 +21,7 @@ SHAPES = {
     ),
     "one run, a row for each individual": (
         "i // 20 AS generation, round(random(), 6) AS x1, round(random(), 6) AS x2, "
-        "x1 * x1 + x2 * x2 AS fitness",
+        "random() AS fitness",
         "maximize=False",
     ),
     "one run, a row for each evaluation": (

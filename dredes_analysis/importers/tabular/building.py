@@ -140,7 +140,7 @@ def _coordinates(reading: Reading, roles: Roles, shape: Shape) -> dict[str, np.n
             matrix[:, start : start + (width or 1)] = part[shape.grouping.order]
             start += width or 1
             if role == "x":
-                del table.columns[heading]
+                table.replace(heading, pa.nulls(len(table)))
         found[role] = matrix
     return found
 

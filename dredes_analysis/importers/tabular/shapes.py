@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from dredes_analysis.importers.reading import Reading
 from dredes_analysis.importers.tabular.grouping import (
@@ -36,9 +37,10 @@ class Shape:
 def find_shape(reading: Reading, roles: Roles, library: Library, values: np.ndarray) -> Shape:
     table = roles.table
     labels = label_columns(roles)
-    clocks = {
-        role: table.counts(roles[role]) for role in CLOCKS if role in roles and roles[role] != ROW
-    }
+    clocks = {}
+    for role in (role for role in CLOCKS if role in roles and roles[role] != ROW):
+        clocks[role] = table.counts(roles[role])
+        table.replace(roles[role], pa.nulls(len(table)))
     if library.counts_from_zero:
         clocks["evaluations"] += 1
     clock = clocks.get("generation", clocks.get("evaluations"))
@@ -188,7 +190,9 @@ def _set_clocks(
         return totals - np.repeat(totals[starts] - counts[starts], lengths)
 
     def positions() -> np.ndarray:
-        return since_start(np.ones(len(grouping.run), np.int64))
+        counts = np.ones(len(grouping.run), np.int64)
+        counts[starts[1:]] -= lengths[:-1]
+        return np.cumsum(counts, out=counts)
 
     for role in ("generation", "evaluations"):
         if role in roles and roles[role] == ROW:

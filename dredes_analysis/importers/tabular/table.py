@@ -90,22 +90,34 @@ class Table:
         return len(items) if is_numeric else 0
 
     def numbers(self, heading: str) -> np.ndarray:
-        """A column as floats, with NaN for a missing value."""
+        """A column as floats, with NaN for a missing value. They are not to be changed."""
+        pieces = self.columns[heading]
+        if len(pieces) == 1:
+            return self._floats(heading, pieces[0], 0)
         values, start = np.empty(len(self)), 0
-        for piece in self.columns[heading]:
+        for piece in pieces:
             values[start : start + len(piece)] = self._floats(heading, piece, start)
             start += len(piece)
+        del pieces, piece
+        self.replace(heading, pa.array(values))
         return values
 
     def counts(self, heading: str) -> np.ndarray:
         """A column of whole numbers. 1.000 may be a thousand, unless the file shows otherwise."""
-        values, first = self.numbers(heading), self.columns[heading][0]
+        first, values = self.columns[heading][0], self.numbers(heading)
         if pa.types.is_string(first.type):
             row = pc.index(pc.match_substring_regex(first, _DOTTED_THOUSANDS), True).as_py()
             if row >= 0 and not self._has_decimal_points:
                 problem = f"{first[row].as_py()!r} may mean thousands or have three decimals"
                 raise self.fault(row, f"in the column {heading}, {problem}; write plain digits")
         return to_counts(values, heading, self.fault)
+
+    def replace(self, heading: str, column: pa.Array) -> None:
+        """Keep a long column only once, in the form in which it is used."""
+        _ = self._texts  # which show how the other columns write their numbers
+        self.columns[heading] = [column]
+        if len(self) > SAMPLE:
+            pa.default_memory_pool().release_unused()
 
     def flags(self, heading: str) -> np.ndarray:
         """A column of true and false. A blank cell is false."""
@@ -138,7 +150,11 @@ class Table:
             np.array([number.get(_folded(name), 0) for name in names], np.int32)[indices]
             for names, indices in parts
         ]
-        return Levels(list(commonest.values()), np.concatenate(codes))
+        found = Levels(list(commonest.values()), np.concatenate(codes))
+        if len(pieces) > 1:
+            del pieces, parts, codes
+            self.replace(heading, pa.DictionaryArray.from_arrays(found.codes, found.names))
+        return found
 
     def vectors(self, heading: str) -> np.ndarray:
         """A column of lists of one length, as a matrix."""

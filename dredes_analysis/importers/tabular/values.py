@@ -20,7 +20,7 @@ def read_values(roles: Roles, role: str) -> np.ndarray:
     if "state" in roles:
         names, codes = roles.table.levels(roles["state"])
         is_unfinished = np.array([name.lower().split(".")[-1] in UNFINISHED for name in names])
-        values[is_unfinished[codes]] = np.nan
+        values = np.where(is_unfinished[codes], np.nan, values)
     return values
 
 
@@ -74,14 +74,15 @@ def check_best(roles: Roles, shape: Shape, role: str, values: np.ndarray, maximi
     """A column called "best" may be each generation's own. One that says "so far" may not."""
     table, grouping, heading = roles.table, shape.grouping, roles[role]
     ordered = values[grouping.order]
-    known = np.flatnonzero(~np.isnan(ordered))
-    run, ordered = grouping.run[grouping.order][known], ordered[known]
+    run, known = grouping.run[grouping.order], ~np.isnan(ordered)
+    if not known.all():
+        run, ordered = run[known], ordered[known]
     worse, better = (np.less, np.greater) if maximize else (np.greater, np.less)
     in_run = run[1:] == run[:-1]
     steps = np.flatnonzero(worse(ordered[1:], ordered[:-1]) & in_run)
     if not len(steps):
         return
-    row = int(grouping.rows(known[steps[0] + 1]))
+    row = int(grouping.rows(np.flatnonzero(known)[steps[0] + 1]))
     change = f"from {ordered[steps[0]]:.10g} to {ordered[steps[0] + 1]:.10g}"
     problem = f"{table.place(row)}: the best so far in {heading!r} gets worse, {change}"
     generations: dict[str, Any] = {"columns": {"f_generation": [heading]}}
