@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 
 from dredes_analysis.plot.axes import linear, logarithmic, measure_label, show_floor
 from dredes_analysis.plot.columns import GEOMETRIC_MEAN, MEAN, SERIES_LABELS, fits_logarithm
@@ -184,6 +185,7 @@ def _curves(
         if on_log:
             logarithmic(each.xaxis)
         rows = part.groupby("algorithm").indices
+        outlines, colours = [], []
         for place, (name, look) in enumerate(known.items()):
             if name not in rows:
                 continue
@@ -195,7 +197,15 @@ def _curves(
             width = 0.7 if len(along) > DENSE_POINTS else None
             each.plot(along, centre, markevery=marked, linewidth=width, **look.line)
             if band:
-                each.fill_between(along, *band, color=look.line["color"], alpha=alpha, linewidth=0)
+                edges = np.column_stack([along, *band])
+                edges = edges[np.isfinite(edges).all(axis=1)]
+                outlines.append(np.concatenate([edges[:, [0, 1]], edges[::-1, [0, 2]]]))
+                colours.append(look.line["color"])
+        if any(map(len, outlines)):  # One collection draws faster than a band for each line.
+            each.add_collection(
+                PolyCollection(outlines, facecolors=colours, alpha=alpha, lw=0), autolim=False
+            )
+            each.update_datalim(np.concatenate(outlines))
     return panels
 
 

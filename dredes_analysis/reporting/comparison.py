@@ -46,7 +46,7 @@ def ranking(scope: Scope) -> Content:
     return Content(
         [
             Chart("ranking", caption, "critical_difference", drawn),
-            Table("ranking", "Mean ranks", scope.readable(table)),
+            Table("ranking", "Mean ranks", scope.readable(_led_by(table, "mean_rank", "outcome"))),
             Chart("function-ranks", f"The rank on each function.{cut}", "function_ranks", cells),
             Table("function-ranks", "Ranks on each function", scope.readable(by_function)),
             Table("entrants", "Who is ranked, and why not", scope.readable(entrants), open=False),
@@ -71,9 +71,10 @@ def pairwise_tests(scope: Scope) -> Content:
         "largest budget that both were given: a two-sided rank-sum test, with Holm's correction "
         "for the tests on that function."
     )
+    tests = _led_by(table, "effect", "p_holm", "outcome")
     charts = [Chart("pairwise-tests", caption, "pairwise_tests", drawn)] if len(drawn) else []
     return Content(
-        [*charts, Table("pairwise-tests", "Each test, with its effect", scope.readable(table))],
+        [*charts, Table("pairwise-tests", "Each test, with its effect", scope.readable(tests))],
         [_on_single_functions(scope, table)],
         [family, ORDER_OF_RUNS],
     )
@@ -97,6 +98,10 @@ def improvement(scope: Scope) -> Content:
         [_gain(rows) for _, rows in table.groupby(["entrant", "after_entrant"])],
         ["The family of these tests is one pair of algorithms on all of its functions."],
     )
+
+
+def _led_by(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    return table[[*columns, *table.columns.drop(list(columns))]]
 
 
 def _require_rivals(scope: Scope) -> None:

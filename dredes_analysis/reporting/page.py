@@ -21,10 +21,11 @@ from dredes_analysis.reporting.wording import counted
 OPEN_ROWS = 40
 LONG_TEXT = 44
 FIRST_ALGORITHMS, FIRST_FUNCTIONS = 12, 3
-# Plotly's names for the markers of plot/looks.py, in their order.
+# For the markers of plot/looks.py, in their order: Plotly's name, and a character for the legend.
 SYMBOLS = (
-    *("circle", "square", "triangle-up", "triangle-down", "diamond", "cross"),
-    *("hourglass", "triangle-left", "triangle-right", "pentagon", "star", "hexagon"),
+    *(("circle", "●"), ("square", "■"), ("triangle-up", "▲"), ("triangle-down", "▼")),
+    *(("diamond", "◆"), ("cross", "✚"), ("star-diamond", "✦"), ("triangle-left", "◄")),
+    *(("triangle-right", "►"), ("pentagon", "⬟"), ("star", "★"), ("hexagon", "⬢")),
 )
 
 
@@ -102,7 +103,8 @@ def _explorable(choices: Choices, views: Sequence[View]) -> dict[str, Any]:
             {
                 "name": name,
                 "colour": COLOURS[look.colour],
-                "symbol": SYMBOLS[look.marker],
+                "symbol": SYMBOLS[look.marker][0],
+                "sign": SYMBOLS[look.marker][1],
                 "hollow": look.hollow,
                 "chosen": name in first,
             }

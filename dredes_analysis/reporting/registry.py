@@ -1,12 +1,15 @@
 """The report of an archive: which sections it has, and for which runs."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 from dredes_analysis import tables
 from dredes_analysis.common.errors import DredesError, Failure
-from dredes_analysis.common.parallel import status
+from dredes_analysis.common.parallel import run_tasks, status
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.querying.result_cache import ResultCache
 from dredes_analysis.reporting import (
@@ -33,7 +36,7 @@ PER_CONTEST: Sections = {
     "ECDF and attainment": performance.runtime_distribution,
     "AOCC": performance.aocc,
 }
-# These take each function by itself, or describe runs without ranking them.
+# These take each function by itself.
 PER_DIMENSION: Sections = {
     "Pairwise tests": comparison.pairwise_tests,
     "Convergence": performance.convergence,
@@ -47,6 +50,9 @@ PER_DIMENSION: Sections = {
     "Variables that the reducers kept": decisions.kept_variables,
     "CPU time": internals.cpu_time,
     "Logged series": internals.logged_series,
+}
+# These describe runs without ranking them. They share their features, and so one process.
+MODELLED: Sections = {
     "Changes of behaviour": internals.behaviour_change,
     "What marks each algorithm": behaviour.marks,
     "Similar algorithms": behaviour.similar_algorithms,
@@ -57,6 +63,10 @@ PER_DIMENSION: Sections = {
     "Predicting performance": prediction.predicting_performance,
 }
 PER_SUITE: Sections = {"Scaling with dimension": performance.scaling}
+
+# With fewer generations than this, a section cannot keep several cores busy, so sections work side
+# by side. With more, that would only multiply the memory. Imported runs may not state theirs.
+FEW_GENERATIONS, UNSTATED_GENERATIONS = 2_000_000, 100
 
 
 def report(
@@ -104,32 +114,55 @@ def _dimension_chapters(scope: Scope) -> list[Chapter]:
     """A chapter for each contest. What they share joins a lone contest's, or else has its own."""
     suite, dimension = scope.runs.iloc[0][["suite", "dimension"]]
     title = f"{suite}, {dimension}-D" if dimension else suite
-    contests = tables.contests(scope.archive)["contest"].tolist()
+    contests = tables.contests(scope.archive)["contest"].tolist() or [None]
     raw = frozenset(scope.runs["function_id"][scope.runs["raw"]].tolist())
     choices = Choices(title, scope.algorithms, scope.function_names, raw)
-    if len(contests) <= 1:
-        sections = {**PER_CONTEST, **PER_DIMENSION}
-        return [_chapter(contests[0] if contests else title, scope, sections, choices)]
+    tasks = [
+        (MODELLED, [None]),
+        *(({heading: section}, contests) for heading, section in PER_CONTEST.items()),
+        *(({heading: section}, [None]) for heading, section in PER_DIMENSION.items()),
+    ]
+    write = partial(_written, scope)
+    if scope.runs["generations"].fillna(UNSTATED_GENERATIONS).sum() < FEW_GENERATIONS:
+        results = ChainMap(*run_tasks(write, tasks, f"Analysing {title}"))
+    else:
+        results = ChainMap(*map(write, tasks))
+    shared = {heading: results[None, heading] for heading in (*PER_DIMENSION, *MODELLED)}
+    own = {each: {heading: results[each, heading] for heading in PER_CONTEST} for each in contests}
+    if len(contests) == 1:
+        return [_chapter(contests[0] or title, scope, own[contests[0]] | shared, choices)]
     return [
-        *(_chapter(contest, scope.within(contest), PER_CONTEST) for contest in contests),
-        _chapter(f"{title}, all algorithms and functions", scope, PER_DIMENSION, choices),
+        *(_chapter(contest, scope, own[contest]) for contest in contests),
+        _chapter(f"{title}, all algorithms and functions", scope, shared, choices),
     ]
 
 
 def _suite_chapters(scope: Scope) -> list[Chapter]:
-    return [_chapter(f"{scope.runs['suite'].iloc[0]}, all dimensions", scope, PER_SUITE)]
+    results = {key[1]: each for key, each in _written(scope, (PER_SUITE, [None])).items()}
+    return [_chapter(f"{scope.runs['suite'].iloc[0]}, all dimensions", scope, results)]
+
+
+def _written(
+    scope: Scope, task: tuple[Sections, list[Any]]
+) -> dict[tuple[str | None, str], Content | str]:
+    """For each contest and section of the task, its content or else why it is left out."""
+    sections, contests = task
+    results: dict[tuple[str | None, str], Content | str] = {}
+    for (heading, section), contest in product(sections.items(), contests):
+        try:
+            with status(heading):
+                results[contest, heading] = section(scope.within(contest))
+        except Failure:
+            raise
+        except DredesError as refusal:
+            reason = refusal.reason if isinstance(refusal, tables.Inapplicable) else str(refusal)
+            results[contest, heading] = reason.removesuffix(".")
+    return results
 
 
 def _chapter(
-    title: str, scope: Scope, sections: Sections, choices: Choices | None = None
+    title: str, scope: Scope, results: Mapping[str, Content | str], choices: Choices | None = None
 ) -> Chapter:
-    contents, left_out = {}, {}
-    for heading, section in sections.items():
-        with status(f"{title}: {heading}"):
-            try:
-                contents[heading] = section(scope)
-            except Failure:
-                raise
-            except DredesError as refusal:
-                left_out[heading] = getattr(refusal, "reason", str(refusal)).removesuffix(".")
+    contents = {heading: each for heading, each in results.items() if isinstance(each, Content)}
+    left_out = {heading: each for heading, each in results.items() if isinstance(each, str)}
     return Chapter(title, contents, left_out, scope.algorithms, scope.function_names, choices)

@@ -20,7 +20,8 @@ SEED = 0
 MOST_LINES, MOST_ROWS = 16, 30
 # A table's labels, in the order in which they lead its rows.
 LABELS = ("algorithm", "other_algorithm", "after_algorithm", "function")
-IN_THE_HEADING = ("suite", "contest", "tier", "dimension")
+# Where one of these is the same in every row, it tells the reader nothing.
+REDUNDANT = ("suite", "contest", "tier", "main", "dimension", "cut_short", "restarts_differ")
 STUDIES = ("study", "other_study", "after_study")
 
 RUNS = """
@@ -137,12 +138,12 @@ class Scope:
         return f" This rests on {used.sum():,} of the {counted(len(used), 'run')}{whose}."
 
     def readable(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table led by its labels, without the columns that are empty or in its heading."""
+        """The table led by its labels, without the columns that are empty or redundant."""
         for side in ("", "other_", "after_"):
             if f"{side}entrant" in table:
                 table = table.drop(columns=f"{side}algorithm", errors="ignore")
                 table = table.rename(columns={f"{side}entrant": f"{side}algorithm"})
-        needless = [key for key in table.filter(IN_THE_HEADING) if table[key].nunique() <= 1]
+        needless = [key for key in table.filter(REDUNDANT) if table[key].nunique() <= 1]
         if self.runs["study"].nunique() == 1:
             needless += table.filter(STUDIES).columns.tolist()
         table = table.drop(columns=needless).dropna(axis=1, how="all")

@@ -35,7 +35,7 @@ def finding(report, words):
 def test_every_section_that_applies_is_there_and_names_its_contest(report):
     absent = ["Variables that the reducers kept"]
     assert list(report.left_out) == [f"{TITLE}: {heading}" for heading in absent]
-    headings = [*registry.PER_CONTEST, *registry.PER_DIMENSION, "Left out"]
+    headings = [*registry.PER_CONTEST, *registry.PER_DIMENSION, *registry.MODELLED, "Left out"]
     found = re.findall(
         '<h3>(.*) <span class="where">· (.*)</span>', Path(report).read_text("utf-8")
     )

@@ -52,7 +52,8 @@ class Chooser {
 
 function swatch(algorithm) {
   const made = element("span", { className: "swatch" });
-  made.style.borderTop = `3px ${algorithm.hollow ? "dashed" : "solid"} ${algorithm.colour}`;
+  made.dataset.sign = algorithm.hollow ? `┅${algorithm.sign}┅` : `━${algorithm.sign}━`;
+  made.style.color = algorithm.colour;
   return made;
 }
 
