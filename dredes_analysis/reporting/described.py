@@ -2,14 +2,19 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from dredes_analysis import features
 from dredes_analysis.common.errors import DredesError
+from dredes_analysis.querying.archive import Archive
 from dredes_analysis.reporting.scope import MOST_ROWS, SEED, Scope
 from dredes_analysis.reporting.wording import counted, listed
+
+if TYPE_CHECKING:
+    from dredes_analysis.features import Choice
 
 MOST_MODELLED_RUNS = 30_000
 
@@ -41,9 +46,7 @@ def described(scope: Scope) -> Described:
         raise DredesError(
             "the runs are too short, or logged too little, to describe how they behave"
         )
-    # The notes say the same as the warning, where the reader will see it.
-    with warnings.catch_warnings(action="ignore", category=features.RunsLeftOut):
-        frame = features.extract_features(archive, **choice._asdict())
+    frame = extracted(archive, choice)
     sets = listed(f"“{name}”" for name in choice.features)
     notes = [
         f"A run is described by {frame.shape[1]} features ({sets}) of {choice.words}, which is the "
@@ -59,6 +62,12 @@ def described(scope: Scope) -> Described:
     labels["algorithm"] = labels.pop("entrant")
     frame = frame.set_axis(pd.MultiIndex.from_frame(labels))
     return Described(frame, _sample(frame), choice.words, notes)
+
+
+def extracted(archive: Archive, choice: "Choice") -> pd.DataFrame:
+    # The sections say the same as the warning, where the reader will see it.
+    with warnings.catch_warnings(action="ignore", category=features.RunsLeftOut):
+        return features.extract_features(archive, **choice._asdict())
 
 
 def run_ids(frame: pd.DataFrame) -> pd.Index:

@@ -121,12 +121,11 @@ def cpu_time(scope: Scope) -> Content:
 
 
 def behaviour_change(scope: Scope) -> Content:
-    choice = features.richest_features(scope.selecting(scope.algorithms[:1]))
     name = scope.algorithms[0]
+    runs = scope.runs_of(name)
+    choice = features.richest_features(runs)
     if choice is None or "dynamics" not in choice.features:
         raise DredesError(f"it takes the step size and paths of a CMA-ES, which {name} did not log")
-    study, algorithm = scope.runs.set_index("entrant").loc[[name], ["study", "algorithm"]].iloc[0]
-    runs = scope.archive.select(study=study, algorithm=algorithm)
     first = runs.sql("SELECT DISTINCT run FROM runs ORDER BY run LIMIT ?", [WINDOWED_RUNS])["run"]
     runs = runs.select(run=first.tolist())
     longest = int(runs.sql("SELECT coalesce(max(generations), 0) FROM runs").iloc[0, 0])

@@ -61,6 +61,9 @@ MODELLED: Sections = {
     "Recognising algorithms": prediction.recognising_algorithms,
     "Recognising functions": prediction.recognising_functions,
     "Predicting performance": prediction.predicting_performance,
+    "Selecting an algorithm": decisions.selecting_an_algorithm,
+    "Parameters that matter": decisions.parameters_that_matter,
+    "Variables that matter": decisions.variables_that_matter,
 }
 PER_SUITE: Sections = {"Scaling with dimension": performance.scaling}
 

@@ -92,7 +92,7 @@ class Scope:
         return self.once(_function_names)
 
     def function(self, function_id: int) -> str:
-        return self.function_names[function_id]
+        return self.function_names.get(function_id, f"f{function_id}")
 
     def functions(self, function_ids: Iterable[int]) -> str:
         return listed(map(self.function, sorted(set(function_ids))))
@@ -125,6 +125,10 @@ class Scope:
             return self.archive
         return self.archive.select(algorithm=chosen["algorithm"].unique())
 
+    def runs_of(self, name: str) -> Archive:
+        own = self.runs[self.runs["entrant"] == name].iloc[0]
+        return self.archive.select(study=own["study"], algorithm=own["algorithm"])
+
     def basis(self, run_ids: Iterable[str]) -> str:
         """A sentence for a finding that rests on these runs, unless they are all of them."""
         used = self.runs["run_id"].isin(list(run_ids))
@@ -148,7 +152,7 @@ class Scope:
             needless += table.filter(STUDIES).columns.tolist()
         table = table.drop(columns=needless).dropna(axis=1, how="all")
         if "function_id" in table:
-            table = table.assign(function=table["function_id"].map(self.function_names))
+            table = table.assign(function=table["function_id"].map(self.function))
         labels = table.filter(LABELS).columns
         return table[[*labels, *table.columns.drop(labels)]]
 

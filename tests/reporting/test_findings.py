@@ -1,12 +1,23 @@
 """What the findings say about unbalanced runs, whose right answers are known by construction."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import mannwhitneyu
 
 import dredes_analysis as da
-from dredes_analysis.reporting import behaviour, comparison, performance, prediction, registry
+import runner
+from dredes_analysis.plot.style import offscreen
+from dredes_analysis.reporting import (
+    behaviour,
+    comparison,
+    decisions,
+    performance,
+    prediction,
+    registry,
+)
 from dredes_analysis.reporting.scope import MOST_LINES, Scope
 
 
@@ -121,3 +132,29 @@ def test_a_mark_is_the_rank_sum_effect_within_functions(seed):
     assert table.iloc[0][["algorithm", "feature"]].tolist() == ["b", 1]
     assert table.higher.iloc[0] == pytest.approx(np.mean(effects))
     assert set(table.feature[table.p_value < 0.01]) == {1}
+
+
+def test_the_findings_name_the_variables_that_matter_and_that_auto_kept(run_study, tmp_path):
+    problem = runner.Problem(name="two", objective=lambda x: x[3] ** 2 + (x[7] - 1) ** 2, f_opt=0)
+    settings = {"problems": [problem], "dimensions": [12], "budget_per_dim": 40, "points": True}
+    scope = Scope(run_study(tmp_path, algorithms=["active", "active+auto"], **settings))
+    (kept,) = decisions.kept_variables(scope).findings
+    assert kept == "Of 12 variables, active+auto ended up searching x[3] and x[7] on f1 two."
+    content = decisions.variables_that_matter(scope)
+    assert sorted(re.findall(r"x\[(\d+)\]", content.findings[0])) == ["3", "7"]
+    with offscreen():
+        bars = da.plot.variable_importance(content.blocks[0].result).patches
+    tallest = sorted(bars, key=lambda bar: bar.get_height())[-2:]
+    assert {round(bar.get_center()[0]) for bar in tallest} == {3, 7}
+
+
+def test_the_directions_of_a_rotated_subspace_give_its_shares(run_study, tmp_path):
+    problems = [{"function": 1, "directions": 2, "rotated": True}]
+    settings = {"problems": problems, "dimensions": [20], "budget_per_dim": 30, "runs": 1}
+    archive = run_study(tmp_path, algorithms=["active+auto"], **settings)
+    basis = archive.query("kept_directions").pivot(
+        index="direction", columns="variable", values="weight"
+    )
+    np.testing.assert_allclose(basis @ basis.T, np.eye(2), atol=1e-9)
+    np.testing.assert_allclose(archive.query("kept_variables").share, (basis**2).sum())
+    assert "2 directions that mix" in decisions.kept_variables(Scope(archive)).findings[0]

@@ -33,7 +33,7 @@ def finding(report, words):
 
 
 def test_every_section_that_applies_is_there_and_names_its_contest(report):
-    absent = ["Variables that the reducers kept"]
+    absent = ["Variables that the reducers kept", "Variables that matter"]
     assert list(report.left_out) == [f"{TITLE}: {heading}" for heading in absent]
     headings = [*registry.PER_CONTEST, *registry.PER_DIMENSION, *registry.MODELLED, "Left out"]
     found = re.findall(
