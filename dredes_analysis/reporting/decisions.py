@@ -111,7 +111,7 @@ def variables_that_matter(scope: Scope) -> Content:
             return "all variables"
         return listed(f"x[{number}]" for number in mattering) or "none that is clear of the noise"
 
-    instances = listed(sorted(set(table["instance"])))
+    instances, points = listed(sorted(set(table["instance"]))), result.scores["points"].sum()
     finding = f"The variables that matter are {_on_each_function(scope, table, found)}."
     caption = "How much worse the values are predicted without each variable. Grey bars are noise."
     return Content(
@@ -121,7 +121,7 @@ def variables_that_matter(scope: Scope) -> Content:
             Table("variable-scores", "How well the points predict", scope.readable(result.scores)),
         ],
         [
-            f"{finding} This rests on {result.scores['points'].sum():,} points of instance {instances}."
+            f"{finding} This rests on {points:,} points of instance {instances}."
         ],
         result.notes,
     )
