@@ -28,8 +28,8 @@ def ranking(scope: Scope) -> Content:
     _require_rivals(scope)
     entrants = scope.table(tables.entrants)
     if entrants["left_out"].notna().all():
-        reasons = grouped(entrants["entrant"], entrants["left_out"], "{names}: {key}")
-        raise DredesError(f"no two algorithms can be ranked here ({reasons})")
+        reasons = grouped(entrants["entrant"], entrants["left_out"])
+        raise DredesError(f"no two algorithms can be ranked here: {reasons}")
     table = scope.table(tables.rank).dropna(subset="mean_rank")
     table = table.sort_values(["tier", "mean_rank"], kind="stable")
     by_function = scope.table(tables.function_ranks)
@@ -114,7 +114,7 @@ def _leader(scope: Scope, ranked: pd.DataFrame, by_function: pd.DataFrame) -> st
     at = _at_budget(first["budget"], first["largest_budget"])
     if first["functions"] == 1:
         # Whether this order is more than luck is a question about one function, for its tests.
-        order = listed(map(" = ".join, names.groupby(ranks).agg(list)))
+        order = listed(map(" = ".join, names.groupby(ranks).agg(list)), ", then ")
         function = scope.function(by_function["function_id"].iloc[0])
         return f"On {function}{at}, the order from best to worst is {order}."
     setting = f"over {counted(first['functions'], 'function')}{at}"
@@ -170,9 +170,10 @@ def _restarts(scope: Scope, ranked: pd.DataFrame) -> str:
     if not resets.any():
         return ""
     often = resets[resets > 0].sort_values(ascending=False)
+    each = (f"{counted(count, 'reset')} of {name}" for name, count in often.items())
     return (
         " Only runs whose state degenerated were reset, and such restarts may account for part of "
-        f"the ranking: {listed(f'{count:,.0f} of {name}' for name, count in often.items())}."
+        f"the ranking: {listed(each)}."
     )
 
 

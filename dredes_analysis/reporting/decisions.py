@@ -13,7 +13,7 @@ from dredes_analysis.reporting.scope import MOST_ROWS, SEED, Scope
 from dredes_analysis.reporting.wording import counted, grouped, listed
 
 FOLDS = 5
-# The probe is this share of a run, if that is long enough to have features.
+# The probe is this share of a typical budget, if that is long enough to have features.
 PROBE_SHARE, SHORTEST_PROBE = 0.2, {"length": 20, "evaluations": 50}
 MOST_PANELS = 24
 PANEL = ["entrant", "function_id", "instance"]
@@ -31,17 +31,18 @@ def selecting_an_algorithm(scope: Scope) -> Content:
     probe = max(in_display_order(breadth.index), key=breadth.get, default=None)
     if probe is None or (choice := features.richest_features(scope.runs_of(probe))) is None:
         raise DredesError("the runs are too short, or logged too little, to describe their start")
-    typical = runs[runs["entrant"] == probe][["generations", "evaluations"]].astype(float).median()
+    longest = runs.groupby("entrant")[["evaluations", "generations"]].max().astype(float)
+    evaluations = PROBE_SHARE * longest["evaluations"].quantile(0.5, "lower")
+    own_evaluations, own_generations = longest.loc[probe]
+    spans = {"evaluations": evaluations, "length": evaluations * own_generations / own_evaluations}
     start = {
-        key: max(SHORTEST_PROBE[key], int(min(whole, PROBE_SHARE * typical[time])))
-        for key, time in (("length", "generations"), ("evaluations", "evaluations"))
+        key: max(SHORTEST_PROBE[key], int(min(whole, span)))
+        for key, span in spans.items()
         if (whole := getattr(choice, key))
     }
-    frame = extracted(scope.runs_of(probe), choice._replace(**start))
-    if runs["evaluations"].max() <= start.get("evaluations", 0) or (
-        runs["generations"].astype(float).max() <= start.get("length", 0)
-    ):
+    if own_evaluations <= start.get("evaluations", 0) or own_generations <= start.get("length", 0):
         raise DredesError("the runs end before their start has been described")
+    frame = extracted(scope.runs_of(probe), choice._replace(**start))
     result = models.select_algorithm(frame, scope.selecting(candidates), folds=FOLDS, seed=SEED)
     low, high = result.interval
     finding = (
@@ -120,9 +121,7 @@ def variables_that_matter(scope: Scope) -> Content:
             Table("variables", "Importance of each variable", scope.readable(table)),
             Table("variable-scores", "How well the points predict", scope.readable(result.scores)),
         ],
-        [
-            f"{finding} This rests on {points:,} points of instance {instances}."
-        ],
+        [f"{finding} This rests on {points:,} points of instance {instances}."],
         result.notes,
     )
 

@@ -59,7 +59,8 @@ def described(scope: Scope) -> Described:
     if len(scope.algorithms) > MOST_ROWS:
         notes.append(f"To stay readable, this covers the {MOST_ROWS} best ranked algorithms.")
     labels = scope.relabelled(frame.index.to_frame())
-    labels["algorithm"] = labels.pop("entrant")
+    # Entrants' names tell the studies apart, so their runs may share a model.
+    labels = labels.assign(algorithm=labels.pop("entrant")).drop(columns="study")
     frame = frame.set_axis(pd.MultiIndex.from_frame(labels))
     return Described(frame, _sample(frame), choice.words, notes)
 

@@ -21,7 +21,7 @@ EXPLORED_SERIES = ("v_mean", "ps_norm", "pc_norm")
 TOP_DIMENSIONS = 5
 # The thesis's window; shorter runs get a fifth of their length.
 LONGEST_WINDOW = 100
-WINDOWED_RUNS = 10
+WINDOWED_RUNS, MOST_TRIED = 10, 8
 SHORTEST_CHANGE_WINDOW, CHANGE_WINDOW = 20, 50
 MOST_WINDOWS = 200
 
@@ -121,11 +121,12 @@ def cpu_time(scope: Scope) -> Content:
 
 
 def behaviour_change(scope: Scope) -> Content:
-    name = scope.algorithms[0]
-    runs = scope.runs_of(name)
-    choice = features.richest_features(runs)
-    if choice is None or "dynamics" not in choice.features:
-        raise DredesError(f"it takes the step size and paths of a CMA-ES, which {name} did not log")
+    for name in scope.algorithms[:MOST_TRIED] if "sigma" in scope.series else ():
+        choice = features.richest_features(runs := scope.runs_of(name))
+        if choice and "dynamics" in choice.features:
+            break
+    else:
+        raise DredesError("no leading algorithm logged the state of a CMA-ES in every generation")
     first = runs.sql("SELECT DISTINCT run FROM runs ORDER BY run LIMIT ?", [WINDOWED_RUNS])["run"]
     runs = runs.select(run=first.tolist())
     longest = int(runs.sql("SELECT coalesce(max(generations), 0) FROM runs").iloc[0, 0])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from dredes_analysis import features, models, tables
+from dredes_analysis.common.errors import DredesError
 from dredes_analysis.reporting.content import Chart, Content, Table
 from dredes_analysis.reporting.described import described, run_ids
 from dredes_analysis.reporting.scope import SEED, Scope
@@ -63,6 +64,8 @@ def recognising_functions(scope: Scope) -> Content:
 def predicting_performance(scope: Scope) -> Content:
     runs, hits = scope.once(described), scope.table(tables.targets_hit)
     frame = runs.sample[run_ids(runs.sample).isin(hits["run_id"])]
+    if hits["targets_hit"][hits["run_id"].isin(run_ids(frame))].nunique() < 2:
+        raise DredesError("all runs hit equally many targets, so there is nothing to predict")
     result = models.regress(frame, hits, folds=FOLDS, seed=SEED).scores_only()
     blocks: list[Table | Chart] = [
         Chart("r2", f"R² of the targets hit. {FOLD_DOTS}", "fold_scores", result),

@@ -135,9 +135,18 @@ def _dimension_chapters(scope: Scope) -> list[Chapter]:
     if len(contests) == 1:
         return [_chapter(contests[0] or title, scope, own[contests[0]] | shared, choices)]
     return [
-        *(_chapter(contest, scope, own[contest]) for contest in contests),
+        *(
+            _chapter(contest, scope, own[contest])
+            for contest in contests
+            if _has_news(own[contest])
+        ),
         _chapter(f"{title}, all algorithms and functions", scope, shared, choices),
     ]
+
+
+def _has_news(results: Mapping[str, Content | str]) -> bool:
+    """The functions that an entrant ran besides those of its rivals get no ranking and no ECDF."""
+    return any(isinstance(results[heading], Content) for heading in results if heading != "AOCC")
 
 
 def _suite_chapters(scope: Scope) -> list[Chapter]:

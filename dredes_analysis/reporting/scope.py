@@ -57,7 +57,7 @@ class Scope:
         if self.contest is not None and "contest" in table:
             table = table[table["contest"] == self.contest]
             if table.empty:
-                raise DredesError("the runs of this contest did not record what it takes")
+                raise DredesError("the runs of this contest did not log their evaluations")
         return table
 
     def _remembered(self, key: Any, compute: Callable[[], Result]) -> Result:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 MOST_LISTED = 8
 
 
-def listed(items: Iterable[object]) -> str:
+def listed(items: Iterable[object], last: str = " and ") -> str:
     """'a', 'a and b', 'a, b and c'. A long list ends with a count of the rest."""
     names = [str(item) for item in items]
     if len(names) > MOST_LISTED + 1:
         names[MOST_LISTED:] = [f"{len(names) - MOST_LISTED} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return last.join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def grouped(names: Iterable[str], keys: Iterable[str], form: str = "{names} ({key})") -> str:

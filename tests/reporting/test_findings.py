@@ -78,7 +78,7 @@ def test_a_brief_entrant_is_named_and_changes_nothing_for_the_others(record, ver
 def test_one_function_gets_one_verdict(record, verdicts):
     record("slow", 1, [1])
     (text,) = verdicts(record("fast", 3, [1]))
-    assert "the order from best to worst is fast and slow" in text.replace(", then", " and")
+    assert "the order from best to worst is fast, then slow" in text
     assert "Significantly better" in text and "chance" not in text and "too few" not in text
 
 
@@ -99,7 +99,7 @@ def test_the_ranking_says_who_was_restarted_by_which_rule(run_study, tmp_path, v
 
 
 def test_a_mixed_portfolio_is_described_whole_and_a_gap_is_declared(record):
-    record("slow", 1, [1, 2])
+    record("slow", 1, [1, 2], study="other")
     content = prediction.recognising_algorithms(Scope(record("fast", 3, [1, 2])))
     assert "of 32 runs" in content.findings[0] and "rests on" not in content.findings[0]
     content = prediction.recognising_algorithms(Scope(record("brief", 1, [1], 2, evaluations=3)))
