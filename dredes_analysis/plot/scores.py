@@ -99,6 +99,7 @@ def confusion(result: "Classification", ax: Axes | None = None) -> Axes:
 
     >>> da.plot.confusion(da.classify(features, cv="logo"))
     """
+    _named(result)
     members = in_order(result.confusion.index, result.target)
     counts = result.confusion.loc[members, members]
     percent = 100 * counts.div(counts.sum(axis=1), axis=0).where(counts > 0)
@@ -114,6 +115,8 @@ def _named(result: Any) -> dict[str, Any]:
     named = dict(result) if isinstance(result, Mapping) else {"": result}
     if not named or not all(hasattr(each, "folds") for each in named.values()):
         raise DredesError("this plot draws a result of classify or regress, or a dict of them")
+    if any("output" in each.keys for each in named.values()):
+        raise DredesError("this plot draws one output at a time; model each of them alone")
     return named
 
 

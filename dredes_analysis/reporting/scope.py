@@ -136,7 +136,7 @@ class Scope:
             return ""
         present = in_display_order(self.runs["entrant"][used])
         absent = in_display_order(set(self.algorithms) - set(present))
-        whose = f", none of them of {listed(absent)}" if absent else ""
+        whose = f", none of them of {listed(absent, ' or ')}" if absent else ""
         if len(absent) > len(present):
             whose = f", all of them of {listed(present)}"
         return f" This rests on {used.sum():,} of the {counted(len(used), 'run')}{whose}."
