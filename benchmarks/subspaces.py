@@ -31,7 +31,7 @@ class Row(NamedTuple):
     budget_per_dim: int = 2_500
     instances: int = 5
     functions: tuple = ()  # positions among the problems; all by default
-    for_pycma: tuple = (1, 2, 8, 10, 14)  # on one instance, since it takes ten times as long
+    for_pycma: tuple = (1, 2, 8, 10)  # on one instance, since it takes ten times as long
     bounded: bool = False
     has_controls: bool = False
 
@@ -62,7 +62,7 @@ ROWS = {
         dimension=200,
         budget_per_dim=500,
         instances=1,
-        functions=UNIMODAL,
+        functions=(1, 2, 8, 10),
         for_pycma=(1,),
     ),
     "20 of 40, rotated": Row(embedded(directions=20, rotated=True), instances=3),
@@ -95,7 +95,7 @@ ROWS = {
             for problem in embedded((1, 8, 10), directions=5, rotated=rotated, **noise)
         ],
         budget_per_dim=500,
-        for_pycma=(1, 5, 9, 13, 17),
+        for_pycma=(1, 5, 9, 16),
     ),
 }
 SAMPLE = {

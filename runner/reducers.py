@@ -6,36 +6,31 @@ with orthonormal rows. Libraries are imported only when a reducer that needs the
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from dredes_analysis import forest
 from dredes_analysis.common.errors import DredesError
-
-ForestKind = Literal["compiled", "scikit-learn"]
+from runner.reduction.gaussian import orthonormal_span
+from runner.reduction.population import (
+    ForestKind,
+    Population,
+    centred_points,
+    draw_seed,
+    rank_classes,
+    ranks,
+    standardised_data,
+)
+from runner.reduction.transformers import Transformed
 
 PERMUTATION_REPEATS = 5
 ORTHONORMAL_TOLERANCE = 1e-6
 SHADOWS = 8  # shuffled columns, whose importance shows what chance gives
 POOLED_DEPTH = 5  # deeper trees on hundreds of points spend their splits on noise
-RANK_CLASSES = 8
 MOST_PLS_COMPONENTS = 20
-
-
-@dataclass(frozen=True)
-class Population:
-    """What a reducer learns from: evaluated points, and the study's settings for reducers."""
-
-    points: np.ndarray  # (n, d)
-    values: np.ndarray  # (n,), smaller is better
-    rng: np.random.Generator
-    share: float  # of the variance or importance to keep
-    trees: int
-    forest: ForestKind
-    generations: np.ndarray | None = None  # (n,), where the history is longer than one
 
 
 Reducer = Callable[[Population], np.ndarray]
@@ -43,7 +38,7 @@ Reducer = Callable[[Population], np.ndarray]
 
 def pca(population: Population) -> np.ndarray:
     """The fewest principal components of the points that reach the share of the variance."""
-    points = _centred_points(population)
+    points = centred_points(population)
     if not points.any():
         return np.eye(points.shape[1])
     _, lengths, components = np.linalg.svd(points, full_matrices=False)
@@ -54,7 +49,7 @@ def lda(population: Population) -> np.ndarray:
     """The fewest discriminants between classes of ranks that reach the share of the separation."""
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-    points, classes = _centred_points(population), _rank_classes(population)
+    points, classes = centred_points(population), rank_classes(population)
     varied = [np.ptp(points[classes == label], axis=0).any() for label in np.unique(classes)]
     if len(varied) < 2 or not any(varied):
         return np.eye(points.shape[1])
@@ -63,22 +58,22 @@ def lda(population: Population) -> np.ndarray:
     separations = fitted.explained_variance_ratio_[: fitted.scalings_.shape[1]]
     if not separations.size:
         return np.eye(points.shape[1])
-    return _span(fitted.scalings_.T[_leading(separations, population.share)])
+    return orthonormal_span(fitted.scalings_.T[_leading(separations, population.share)])
 
 
 def pls(population: Population) -> np.ndarray:
     """The first partial-least-squares directions that reach the share of what all explain."""
     from sklearn.cross_decomposition import PLSRegression
 
-    points, ranks = _centred_points(population), _ranks(population)
+    points, target = centred_points(population), ranks(population)
     most = min(MOST_PLS_COMPONENTS, np.linalg.matrix_rank(points, rtol=1e-6))
-    if np.abs(points.T @ ranks).max() < 1e-9:
+    if np.abs(points.T @ target).max() < 1e-9:
         return np.eye(points.shape[1])
     with warnings.catch_warnings(action="ignore"):  # that fewer components fit the ranks exactly
-        fitted = PLSRegression(int(most), scale=False).fit(points, ranks)
+        fitted = PLSRegression(int(most), scale=False).fit(points, target)
     explained = np.cumsum((fitted.x_scores_**2).sum(axis=0) * fitted.y_loadings_[0] ** 2)
     needed = np.searchsorted(explained, population.share * explained[-1]) + 1
-    return _span(fitted.x_weights_.T[:needed])
+    return orthonormal_span(fitted.x_weights_.T[:needed])
 
 
 def rf(population: Population) -> np.ndarray:
@@ -90,7 +85,7 @@ def permutation(population: Population) -> np.ndarray:
     """The coordinates whose shuffling harms a random forest's fit most."""
 
     def losses(fitted: Any, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        seed = _seed(population)
+        seed = draw_seed(population)
         return forest.permutation_importances(fitted, X, y, repeats=PERMUTATION_REPEATS, seed=seed)
 
     return _most_important(population, losses)
@@ -101,9 +96,9 @@ def boruta(population: Population) -> np.ndarray:
     from boruta import BorutaPy
 
     selector = (forest.Boruta if population.forest == "compiled" else BorutaPy)(
-        _new_forest(population), n_estimators=population.trees, random_state=_seed(population)
+        _new_forest(population), n_estimators=population.trees, random_state=draw_seed(population)
     )
-    selector.fit(*_standardised_data(population))
+    selector.fit(*standardised_data(population))
     return np.flatnonzero(selector.support_ | selector.support_weak_)
 
 
@@ -124,37 +119,6 @@ REDUCERS: dict[str, Reducer] = {
     "shap": shap,
 }
 PROJECTIONS = ("pca", "lda", "pls")  # the others are selectors, and grow forests
-
-
-class Transformed:
-    """A scikit-learn transformer as a reducer: the linear map that best fits its embedding.
-
-    >>> from sklearn.decomposition import KernelPCA
-    >>> Transformed(KernelPCA(2, kernel="rbf")).__name__
-    'KernelPCA'
-    """
-
-    def __init__(self, transformer: Any) -> None:
-        self.transformer, self.__name__ = transformer, type(transformer).__name__
-
-    def __call__(self, population: Population) -> np.ndarray:
-        from sklearn.base import clone, is_classifier
-
-        points, transformer = _centred_points(population), clone(self.transformer, safe=False)
-        if not points.any():
-            return np.eye(points.shape[1])
-        points /= points.std()
-        for key, value in getattr(transformer, "get_params", dict)().items():
-            if key.endswith("random_state") and value is None:
-                transformer.set_params(**{key: _seed(population)})
-        classifies = hasattr(transformer, "__sklearn_tags__") and is_classifier(transformer)
-        target = _rank_classes(population) if classifies else _ranks(population)
-        embedding = transformer.fit_transform(points.copy(), target)
-        if hasattr(transformer, "get_support"):
-            return transformer.get_support(indices=True)
-        # Cross decompositions return the target's scores too.
-        embedding = np.asarray(embedding[0] if isinstance(embedding, tuple) else embedding, float)
-        return _span(np.linalg.lstsq(points, embedding.reshape(len(points), -1))[0].T)
 
 
 def as_reducer(given: Any) -> Reducer:
@@ -240,12 +204,6 @@ def _finite(values: np.ndarray) -> np.ndarray:
     return np.nan_to_num(values, nan=worst, posinf=worst, neginf=best)
 
 
-def _span(rows: np.ndarray) -> np.ndarray:
-    """Orthonormal rows with the same span."""
-    _, lengths, directions = np.linalg.svd(rows, full_matrices=False)
-    return directions[lengths > 1e-9 * lengths[0]]
-
-
 def _most_important(
     population: Population, importances: Callable[[Any, np.ndarray, np.ndarray], np.ndarray]
 ) -> np.ndarray:
@@ -253,7 +211,7 @@ def _most_important(
 
     A forest gives every coordinate some, and many inert ones would add up to most of the share.
     """
-    X, y = _standardised_data(population)
+    X, y = standardised_data(population)
     d = X.shape[1]
     if population.generations is not None:
         shadows = X[:, population.rng.integers(d, size=SHADOWS)]
@@ -262,69 +220,11 @@ def _most_important(
     return _leading(weights[:d] - weights[d:].max(initial=0), population.share)
 
 
-def _by_generation(
-    population: Population, data: np.ndarray, function: Callable[[np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Generations lie in other places, on other scales, so each is measured against itself."""
-    if population.generations is None:
-        return function(data)
-    result = np.empty(data.shape)
-    for generation in np.unique(population.generations):
-        rows = population.generations == generation
-        result[rows] = function(data[rows])
-    return result
-
-
-def _centred_points(population: Population) -> np.ndarray:
-    """Scaled alike in all coordinates, since scaling each would turn a projection's axes."""
-
-    def centred(points: np.ndarray) -> np.ndarray:
-        points = points - points[0]
-        points /= np.abs(points).max() or 1.0
-        return points - points.mean(axis=0)
-
-    return _by_generation(population, population.points, centred)
-
-
-def _ranks(population: Population) -> np.ndarray:
-    """From -½ for the best of a generation to ½ for the worst."""
-    from scipy.stats import rankdata
-
-    return _by_generation(
-        population, population.values, lambda f: (rankdata(f) - 0.5) / len(f) - 0.5
-    )
-
-
-def _rank_classes(population: Population) -> np.ndarray:
-    classes = min(RANK_CLASSES, max(2, len(population.values) // 4))
-    return ((_ranks(population) + 0.5) * classes).astype(int)
-
-
-def _standardised_data(population: Population) -> tuple[np.ndarray, np.ndarray]:
-    """Forests work in float32, where a converged population would look constant."""
-    values = population.values if population.generations is None else _ranks(population)
-    table = _by_generation(population, np.column_stack([population.points, values]), _standardised)
-    return table[:, :-1], table[:, -1]
-
-
-def _standardised(table: np.ndarray) -> np.ndarray:
-    # Subtracting a row, unlike a mean, leaves a constant column exactly zero. Halving and scaling
-    # to 1 first keep differences and squares finite.
-    table = table / 2 - table[0] / 2
-    extents = np.abs(table).max(axis=0)
-    table /= np.where(extents > 0, extents, 1)
-    return (table - table.mean(axis=0)) / np.where(extents > 0, table.std(axis=0), 1)
-
-
 def _new_forest(population: Population) -> Any:
     depth = None if population.generations is None else POOLED_DEPTH
-    settings: dict[str, Any] = {"max_depth": depth, "random_state": _seed(population)}
+    settings: dict[str, Any] = {"max_depth": depth, "random_state": draw_seed(population)}
     if population.forest == "compiled":
         return forest.ForestRegressor(population.trees, **settings)
     from sklearn.ensemble import RandomForestRegressor
 
     return RandomForestRegressor(population.trees, **settings)
-
-
-def _seed(population: Population) -> int:
-    return int(population.rng.integers(2**32))

@@ -71,6 +71,12 @@ def complement(basis: np.ndarray) -> np.ndarray:
     return np.linalg.qr(basis.T, mode="complete").Q.T[len(basis) :]
 
 
+def orthonormal_span(rows: np.ndarray) -> np.ndarray:
+    """Orthonormal rows with the same span."""
+    _, lengths, directions = np.linalg.svd(rows, full_matrices=False)
+    return directions[lengths > 1e-9 * lengths[0]]
+
+
 def _size(axes: np.ndarray) -> float:
     """The geometric mean of the principal axes' lengths."""
     return float(np.exp(np.linalg.slogdet(axes).logabsdet / len(axes)))
