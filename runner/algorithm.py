@@ -87,8 +87,10 @@ class Algorithm(Parameters):
     after_update: Code | None = None
     reducer: Code | Transformer | None = None
     optimizer: Code | None = None
-    options: Annotated[dict[str, JsonValue], Plain] = Field({})  # keyword arguments for own code
-    grid: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Plain] = Field({})
+    options: Annotated[dict[str, JsonValue], Plain] = Field(
+        default={}
+    )  # keyword arguments for own code
+    grid: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Plain] = Field(default={})
 
     @property
     def label(self) -> str:
@@ -219,7 +221,8 @@ class Algorithm(Parameters):
         name = " ".join([label, *(f"{key}={_spelled(value)}" for key, value in spelled.items())])
         if options:
             chosen["options"] = self.options | options
-        return Algorithm(**given | chosen | {"name": name})
+        chosen["name"] = name
+        return Algorithm(**given | chosen)
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> Self:

@@ -10,6 +10,7 @@ from dredes_analysis.common.cma_defaults import population
 from runner import journal
 from runner.algorithm import Algorithm
 from runner.batch import Batch, Handover
+from runner.problems import quickest_form
 from runner.seeds import Purpose, stream
 from runner.strategy.restarts import Restarts, Start
 from runner.strategy.strategy import Strategy
@@ -146,7 +147,7 @@ class Evolution:
             )
         ends = [*firsts.values(), len(points)][1:]
         self._calls = [
-            (evaluate, self._x[first:end], self._values[first:end])
+            (evaluate, quickest_form(self._x[first:end], evaluate), self._values[first:end])
             for (evaluate, first), end in zip(firsts.items(), ends, strict=True)
         ]
 

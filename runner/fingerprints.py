@@ -9,6 +9,7 @@ import dis
 import hashlib
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -71,6 +72,8 @@ class _Walk:
         elif isinstance(value, type):
             for base in value.__mro__:
                 yield from (member for member in vars(base).values() if _is_own_function(member))
+        elif hasattr(value, "to_numpy"):  # a table, as from pandas
+            yield value.to_numpy()
         elif hasattr(value, "__wrapped__"):  # as by a cache, or by Numba
             yield value.__wrapped__
         elif any(map(_is_own_function, vars(type(value)).values())):
@@ -83,7 +86,7 @@ class _Walk:
 
     def _attributes(self, members: dict[str, Any], used: set[str] | None) -> Iterator[Any]:
         for name in sorted(members.keys() if used is None else members.keys() & used):
-            is_container = isinstance(members[name], list | dict | set)
+            is_container = isinstance(members[name], list | dict | set | np.ndarray)
             if name not in self._state and not (is_container and f"{name}[]" in self._state):
                 yield members[name]
 
@@ -101,7 +104,10 @@ class _Walk:
                 yield f"{step.opname} {'' if isinstance(argument, CodeType) else argument!r};"
             self._state.update(_changed_names(code))
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-        enclosed = {name: cell.cell_contents for name, cell in cells}
+        enclosed = {}
+        for name, cell in cells:
+            with suppress(ValueError):  # the variable has no value yet
+                enclosed[name] = cell.cell_contents
         arguments = function.__code__.co_varnames[: function.__code__.co_argcount]
         defaults = dict(zip(arguments[::-1], (function.__defaults__ or ())[::-1], strict=False))
         for value in (

@@ -28,7 +28,8 @@ def continued(study: Study, stored: Mapping[str, Any]) -> Study:
             stacklevel=2,
         )
     given = {key: getattr(study, key) for key in study.model_fields_set}
-    return Study(**given | kept | {"algorithms": algorithms})
+    given["algorithms"] = algorithms
+    return Study(**given | kept)
 
 
 def _continued(algorithm: Algorithm, stored: Mapping[str, Any], stated: set[str]) -> Algorithm:
@@ -78,8 +79,9 @@ def code_settings(study: Study, store: Store, mended: bool) -> dict[str, str]:
 
 def _own_code(study: Study) -> Iterator[tuple[str, Any, dict[str, list[Any]]]]:
     """Each piece: what it is called, its code, and which cells depend on it."""
-    for number in filter(study.has_own_objective, study.function_ids):
-        yield f"problem {number}", study.problems[number - 1].objective, {"function_id": [number]}
+    for number, problem in enumerate(study.problems, start=1):
+        if isinstance(problem, Problem) and number in study.function_ids:
+            yield f"problem {number}", problem.objective, {"function_id": [number]}
     for algorithm in study.resolved_algorithms():
         for part, each in (("", algorithm), ("first ", algorithm.first)):
             for kind in each.own_code if each else []:

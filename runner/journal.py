@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dredes_analysis.common.compiling import inlined, lean_kernel
+from dredes_analysis.common.compiling import inlined
 from dredes_analysis.store import Columns
+from runner.strategy.pinning import pinned_kernel
 from runner.strategy.selection import beats
 from runner.strategy.series import STATE_SERIES, series_of
 from runner.strategy.state import State, lengthened
@@ -72,6 +73,7 @@ class Journal:
         ends_generation: bool = True,
     ) -> None:
         """Count evaluations. Those of `live[i]` are from `rows[i]` up to `rows[i + 1]`."""
+        points, values = np.ascontiguousarray(points, float), np.ascontiguousarray(values, float)
         if (needed := self._improved + len(values)) > len(self._improvements):
             self._improvements = lengthened(self._improvements, 2 * needed, axis=0)
         if self._spare_rows == 0:
@@ -163,7 +165,7 @@ def _deal_out(
         of_run[table] = {name: values[start:end] for name, values in columns.items()}
 
 
-@lean_kernel
+@pinned_kernel
 def _note(
     tally: np.ndarray,
     x_best: np.ndarray,
@@ -222,7 +224,7 @@ def _end_generation(tally: np.ndarray, run: int, series: np.ndarray, limits: Lim
     t.previous_best, t.best, t.total, t.counted = t.best, math.nan, 0.0, 0.0
 
 
-@lean_kernel
+@pinned_kernel
 def _log_state(
     tally: np.ndarray, series: np.ndarray, budget: int, state: State, live: np.ndarray
 ) -> bool:

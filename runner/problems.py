@@ -163,6 +163,11 @@ def ioh_objective(
     )
 
 
+def quickest_form(points: np.ndarray, evaluate: Callable[..., Any]) -> Any:
+    """ioh first tries to read rows as one point, which fails 1 µs sooner for a memoryview."""
+    return points.data if type(evaluate).__module__.startswith("ioh.") else points
+
+
 @lru_cache(maxsize=4)  # building one takes 20 s in 1000-D
 def _ioh_problem(suite: str, function: int, instance: int, dimension: int) -> Any:
     import ioh

@@ -7,7 +7,7 @@ import numpy as np
 
 from dredes_analysis.store import Cell, Store
 from runner import journal
-from runner.algorithm import Algorithm
+from runner.algorithm import Algorithm, as_algorithm
 from runner.batch import Batch, Handover
 from runner.evolving import Evolution
 from runner.optimizers import run_optimizer
@@ -69,6 +69,7 @@ def compile_kernels(study: Study) -> None:
 @cache
 def _warm_up(modules: str, bounded: bool) -> None:
     problem = Problem(name="sum", objective=np.sum, lower=0 if bounded else None)
-    study = Study(name="warm-up", algorithms=modules, problems=(problem,), generations=1)
+    algorithm = as_algorithm(modules)
+    study = Study(name="warm-up", algorithms=(algorithm,), problems=(problem,), generations=1)
     cell = Cell(study.name, modules, 2, 1)
     optimise(Batch(Job(study, study.resolved_algorithms()[0], cell, np.array([[1, 1]]))))

@@ -79,7 +79,7 @@ def _defaults(
     cells: Collection[Cell],
 ) -> dict[str, Any]:
     """The values of the first start, where they are the same in all of the algorithm's cells."""
-    values = defaultdict(set)
+    values: dict[str, set[Any]] = defaultdict(set)
     is_equal = "equal" in settings["modules"].split("+")
     weigh = cma_defaults.equal_weights if is_equal else cma_defaults.parent_weights
     for d in {cell.dimension for cell in cells}:

@@ -35,7 +35,7 @@ def constants(
     Each row begins with the same number μ of positive weights, which sum to 1.
     """
     modules = settings["modules"].split("+")
-    mu = np.count_nonzero(weights[0] > 0)
+    mu = int(np.count_nonzero(weights[0] > 0))
     c = np.zeros(len(weights), CONSTANTS)
     c["d"], c["lam"], c["mu"], c["chi"] = d, lam, mu, expected_length(d)
     c["mu_eff"] = effective_size(weights[:, :mu])

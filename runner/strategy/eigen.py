@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dredes_analysis.common.compiling import inlined, lean_kernel, step
+from dredes_analysis.common.compiling import inlined, step
 from runner.strategy import lanes
 from runner.strategy.lanes import WIDTH, add_product, load, padded, store, where
+from runner.strategy.pinning import pinned_kernel
 from runner.strategy.vectors import add_scaled, copy, dot, fill, scale, set_scaled
 
 LAPACK_FROM_DIMENSION = 80
@@ -33,8 +34,8 @@ class Workspace(NamedTuple):
 
 def new_workspace(d: int) -> Workspace:
     d = d if d < LAPACK_FROM_DIMENSION else 0
-    by_lane = [padded(d, WIDTH) for _ in range(4)]
-    return Workspace(padded(d + 3, d), *by_lane, padded(WIDTH, d, d), padded(WIDTH))
+    a, b, cos, sin = padded(4, d, WIDTH)
+    return Workspace(padded(d + 3, d), a, b, cos, sin, padded(WIDTH, d, d), padded(WIDTH))
 
 
 def decompose(
@@ -58,7 +59,7 @@ def decompose(
             values[i] = np.linalg.eigvalsh(C[i])
 
 
-@lean_kernel
+@pinned_kernel
 def _decompose_all(
     C: np.ndarray,
     live: np.ndarray,

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from dredes_analysis.common.compiling import inlined, lean_kernel
+from dredes_analysis.common.compiling import inlined
 from dredes_analysis.common.errors import DredesError
+from runner.strategy.pinning import pinned_kernel
 from runner.strategy.selection import beats, offspring_value
 from runner.strategy.state import State, of_run
 from runner.strategy.step_size import SUCCESS_RATE, StepSizeRule, change_sigma
@@ -24,7 +25,7 @@ class MedianSuccess(StepSizeRule):
         _adapt(state, live, self._success, self._f_to_beat)
 
 
-@lean_kernel
+@pinned_kernel
 def _adapt(state: State, live: np.ndarray, success: np.ndarray, f_to_beat: np.ndarray) -> None:
     for i in live:
         run = of_run(state, i)

@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 
-from dredes_analysis.common.compiling import inlined, lean_kernel, step
+from dredes_analysis.common.compiling import inlined, step
 from runner.strategy.lanes import WIDTH, add_product, load, store
+from runner.strategy.pinning import pinned_kernel
 from runner.strategy.state import Scratch, State, of_run
 from runner.strategy.vectors import add_scaled, copy, dot, fill, scale, set_scaled
 
 THRESHOLD_DECAY = 0.995
 
 
-@lean_kernel
+@pinned_kernel
 def sample(
     state: State,
     scratch: Scratch,

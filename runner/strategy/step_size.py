@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from dredes_analysis.common.compiling import inlined, lean_kernel
+from dredes_analysis.common.compiling import inlined
+from runner.strategy.pinning import pinned_kernel
 from runner.strategy.state import State, of_run
 from runner.strategy.vectors import dot
 
@@ -41,7 +42,7 @@ class Cumulative(StepSizeRule):
         _adapt_cumulatively(state, live)
 
 
-@lean_kernel
+@pinned_kernel
 def _adapt_cumulatively(state: State, live: np.ndarray) -> None:
     for i in live:
         run = of_run(state, i)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dredes_analysis.common.compiling import inlined, lean_kernel, step
+from dredes_analysis.common.compiling import inlined, step
+from runner.strategy.pinning import pinned_kernel
 from runner.strategy.selection import offspring_value
 from runner.strategy.state import State, of_run
 
@@ -57,7 +58,7 @@ def new_stopping(
     return Stopping(np.zeros(runs, WATCH), *histories, safeguard_only, tolerance, default_sigma)
 
 
-@lean_kernel
+@pinned_kernel
 def finish_generation(state: State, s: Stopping, live: np.ndarray, refreshed: np.ndarray) -> bool:
     """Count the generation and set each run's `now.stop`. Returns whether any is set."""
     any_stop = False

@@ -134,6 +134,7 @@ class Strategy:
     def tell(self, values: np.ndarray) -> bool:
         """Update the live runs. Returns whether a stopping rule holds for any of them."""
         state, live, own = self.state, self.live, self.own
+        values = np.ascontiguousarray(values, np.float64)
         if own:
             own.before_update(values)
         adapt_all(state, self._scratch, live, self.points, values, self.refresh_due)

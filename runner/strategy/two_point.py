@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dredes_analysis.common.compiling import lean_kernel
+from runner.strategy.pinning import pinned_kernel
 from runner.strategy.selection import beats
 from runner.strategy.state import State, of_run, squared_mahalanobis
 from runner.strategy.step_size import SUCCESS_RATE, StepSizeRule, change_sigma
@@ -22,7 +22,7 @@ class TwoPoint(StepSizeRule):
         _adapt(state, live, self._success)
 
 
-@lean_kernel
+@pinned_kernel
 def _place_pair(state: State, live: np.ndarray, normals: np.ndarray) -> None:
     """The pair is as long in C's metric as a normal sample. Without a shift there is none."""
     for i in live:
@@ -42,7 +42,7 @@ def _place_pair(state: State, live: np.ndarray, normals: np.ndarray) -> None:
             set_scaled(forward, -1.0, run.y[1], d)
 
 
-@lean_kernel
+@pinned_kernel
 def _adapt(state: State, live: np.ndarray, success: np.ndarray) -> None:
     for i in live:
         run = of_run(state, i)

@@ -8,12 +8,13 @@ import math
 import numpy as np
 
 from dredes_analysis.common.compiling import inlined, lean_kernel
+from runner.strategy.pinning import pinned_kernel
 from runner.strategy.selection import select
 from runner.strategy.state import Scratch, State, add_whitened, of_run, squared_mahalanobis
 from runner.strategy.vectors import add_scaled, copy, dot, fill, scale
 
 
-@lean_kernel
+@pinned_kernel
 def adapt_all(
     state: State,
     scratch: Scratch,

@@ -179,3 +179,17 @@ def test_a_continuation_starts_warm(run_study, tmp_path):
     [(mean, sigma, C)] = seen
     assert (mean.tolist(), sigma, C.ravel().tolist()) == (list(row["mean"]), row.sigma, list(row.C))
     assert archive.sql("FROM starts").generation.tolist() == [1, 51]
+
+
+def test_rows_do_not_depend_on_dask_or_shards(run_study, tmp_path, contents):
+    distributed = pytest.importorskip("distributed")
+    algorithms = [Algorithm(name="own", optimizer=random_search)]
+    settings = {"name": "test", "algorithms": algorithms, "functions": 1, "generations": 5}
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    loopback |= {"scheduler_kwargs": {"dashboard": False}}
+    with distributed.LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
+        for shard in range(2):
+            with da.workers(scheduler=cluster.scheduler_address):
+                study = runner.Study(**settings, runs=3, sigma=0.5)
+                runner.run(study, tmp_path / "dask", shard=(shard, 2))
+    assert contents(tmp_path / "dask") == contents(run_study(tmp_path / "here", **settings).path)
