@@ -34,6 +34,7 @@ class Row(NamedTuple):
     for_pycma: tuple = (1, 2, 8, 10)  # on one instance, since it takes ten times as long
     bounded: bool = False
     has_controls: bool = False
+    first_instance: int = FIRST_INSTANCE
 
 
 def embedded(functions=BBOB, **settings):
@@ -96,6 +97,7 @@ ROWS = {
         ],
         budget_per_dim=500,
         for_pycma=(1, 5, 9, 16),
+        first_instance=111,  # 101 to 105 served to choose λ under noise
     ),
 }
 SAMPLE = {
@@ -142,7 +144,7 @@ def results(name, row, entrant, folder):
         problems=row.problems,
         functions=(row.for_pycma if is_pycma else row.functions) or None,
         dimensions=[row.dimension],
-        instances=range(FIRST_INSTANCE, FIRST_INSTANCE + instances),
+        instances=range(row.first_instance, row.first_instance + instances),
         runs=1,
         budget_per_dim=row.budget_per_dim,
         target=TARGET,

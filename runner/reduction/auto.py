@@ -29,6 +29,7 @@ FEWEST_TO_SPLIT = 12  # variables that matter, for their gradients to be worth a
 ADVANCE_PER_DIMENSION, ADVANCE_OF_BUDGET, SHARE = 14, 0.1, 0.02
 PATIENCE, LONGEST_PATIENCE = 8, 24  # generations before an inquiry, and if p_σ stays long
 GROWTH = 1.1
+NOISE_FACTOR = 4.0
 NEGLIGIBLE_NOISE = 1e-6  # of a generation's spread, as from summing in another order
 FACTORS = (1.0, 2.0, 4.0, 8.0, 16.0)
 MOST_ALARMS, MOST_FALSE_ALARMS = 4, 2  # in one start; the last leaves it in the whole space
@@ -45,7 +46,7 @@ class Auto:
             stream(search.problem.seed, Purpose.REDUCER),
         )
         self.subspace: Subspace | None = None
-        self._noisy = False
+        self._algorithm, self._noisy = algorithm, False
         self._evaluations_by_factor = Counter[float]()
         self._chooses_population = (
             algorithm.restart_rule == "same" and not algorithm.population_size
@@ -120,7 +121,11 @@ class Auto:
 
     def _move(self, whole: Gaussian, subspace: Subspace | None) -> None:
         self.subspace = subspace
-        self._search.move(whole, subspace)
+        factor = 1.0
+        if subspace and self._noisy and not self._algorithm.population_size:
+            # The small λ of a subspace would stall in noise that plain CMA-ES averages out.
+            factor = min(NOISE_FACTOR, self._search.d / subspace.k)
+        self._search.move(whole, subspace, factor)
         self._search.note(subspace)
         self._watch = Watch(self._search, self._rng)
 
@@ -150,7 +155,7 @@ class Auto:
         known = np.zeros(d, bool)
         if old and old.kept is not None:
             known[old.kept] = True
-        kept = np.flatnonzero(screen(evaluate, wide, known, noise > 0, self._rng))
+        kept = np.flatnonzero(screen(evaluate, wide, known, noise > 0, middle - best, self._rng))
         variables = None
         if 0 < len(kept) <= LARGEST_SHARE * d:
             variables = Subspace.of_variables(kept, d)

@@ -24,17 +24,17 @@ class Baseline:
     def __init__(self, evaluate: Evaluate, point: np.ndarray, noisy: bool) -> None:
         values = evaluate(np.tile(point, (REPEATS_UNDER_NOISE if noisy else 1, 1)))
         self._evaluate, self.point, self._value = evaluate, point, values.mean()
-        self._tolerance = NOISE_RANGES * np.ptp(values)
+        self.tolerance = NOISE_RANGES * np.ptp(values)
 
     def changes_with(self, variables: np.ndarray, moved: np.ndarray) -> bool:
         """Whether the value changes when these variables are taken from `moved`."""
         point = self.point.copy()
         point[variables] = moved[variables]
         # Under noise a change must show twice.
-        return all(self._differs(point) for _ in range(2 if self._tolerance else 1))
+        return all(self._differs(point) for _ in range(2 if self.tolerance else 1))
 
     def _differs(self, point: np.ndarray) -> bool:
-        return not abs(self._evaluate(point[None])[0] - self._value) <= self._tolerance
+        return not abs(self._evaluate(point[None])[0] - self._value) <= self.tolerance
 
 
 def noise_at(evaluate: Evaluate, point: np.ndarray) -> float:
@@ -42,11 +42,21 @@ def noise_at(evaluate: Evaluate, point: np.ndarray) -> float:
 
 
 def screen(
-    evaluate: Evaluate, wide: Gaussian, known: np.ndarray, noisy: bool, rng: np.random.Generator
+    evaluate: Evaluate,
+    wide: Gaussian,
+    known: np.ndarray,
+    noisy: bool,
+    spread: float,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """A mask of the variables that matter, the `known` ones among them; all, if in doubt."""
+    """A mask of the variables that matter, the `known` ones among them; all, if in doubt.
+
+    `spread` is how much a generation's values differ. Noise beyond that would hide too many.
+    """
     matters, d = known.copy(), len(known)
     baseline = Baseline(evaluate, wide.mean, noisy)
+    if baseline.tolerance > spread:
+        return np.ones(d, bool)
     for _ in range(ROUNDS):
         moved = baseline.point + wide.sigma * rng.choice([-1, 1], d) * rng.uniform(0.5, 1.5, d)
         for tried, variable in enumerate(rng.permutation(np.flatnonzero(~matters)), start=1):

@@ -66,15 +66,15 @@ class Search:
         self._enter(Gaussian.spherical(start.mean, start.sigma), subspace)
         self._es.start(0, start._replace(mean=np.zeros(self.k)) if self.slice else start)
 
-    def move(self, whole: Gaussian, subspace: Subspace | None) -> None:
-        """Go on from this state, in this subspace or with None in the whole space."""
+    def move(self, whole: Gaussian, subspace: Subspace | None, factor: float = 1.0) -> None:
+        """Go on from this state, in this subspace or the whole space, with a factor on λ."""
         self._enter(whole, subspace)
         inside, es = self.slice.inside if self.slice else whole, self._es
         C = inside.axes.T @ inside.axes
         C += SMALLEST_VARIANCE * np.trace(C) * np.eye(self.k)
         now = es.state.now[0]
         age = now["age"].item()  # the stopping rules look back over all its generations
-        es.start(0, self.start._replace(mean=inside.mean, C=C))
+        es.start(0, self.start._replace(mean=inside.mean, C=C, factor=factor * self.start.factor))
         now["age"], now["sigma"] = age, inside.sigma
         es.state.ps[0], es.state.pc[0] = inside.ps, inside.pc
 

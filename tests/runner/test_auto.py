@@ -66,6 +66,16 @@ def test_it_finds_variables(solve, shape):
         assert (choice.method, list(choice.kept)) == ("variables", [2, 9, 20])
 
 
+@pytest.mark.parametrize(("noise", "sizes"), [(0.05, [13, 28]), (3, [13])])
+def test_noise_enlarges_the_population_of_a_subspace_or_rules_it_out(solve, noise, sizes):
+    def noisy(x):
+        return bowl(x[:, :3]) * np.exp(noise * np.random.normal(size=len(x)))  # noqa: NPY002
+
+    rows = solve(noisy, runs=1, generations=40).sql("FROM iterations ORDER BY generation")
+    spent = rows.evaluations.diff().groupby(rows.sampled_dimension, sort=False).min()
+    assert spent.tolist() == sizes
+
+
 def test_it_finds_directions_among_the_variables_that_matter(solve):
     basis = np.linalg.qr(np.where(np.arange(D) < 14, A, 0).T).Q.T
     for choice in last_choices(solve(lambda x: bowl(x @ basis.T))).itertuples():
