@@ -1,4 +1,3 @@
-from .algorithm_selection import AlgorithmSelection as AlgorithmSelection
 from .algorithm_selection import select_algorithm as select_algorithm
 from .change import behaviour_change as behaviour_change
 from .classification import classify as classify
@@ -19,5 +18,6 @@ from .results import Clustering as Clustering
 from .results import Embedding as Embedding
 from .results import Explanation as Explanation
 from .results import Regression as Regression
+from .selection_result import AlgorithmSelection as AlgorithmSelection
 from .variables import VariableImportance as VariableImportance
 from .variables import variable_importance as variable_importance

@@ -103,10 +103,10 @@ def _model_and_runs(
 
 def _subjects(model: Any, features: pd.DataFrame) -> dict[Any, list[_Subject]]:
     """For each value that has its own models, or else for None, a subject for each output."""
-    if not isinstance(model, Model):
-        return {None: [_Subject(model, features.astype(float), "prediction")]}
     if isinstance(model, FittedModel):
         return {None: [_Subject(model.estimator, model.inputs(features), model.target)]}
+    if not isinstance(model, FittedModels):
+        return {None: [_Subject(model, features.astype(float), "prediction")]}
     groups: dict[Any, list[_Subject]] = {}
     for each, rows in model.with_their_runs(features):
         value = identity(features, model.per)[rows[0]] if model.per else None

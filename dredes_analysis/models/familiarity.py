@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from dredes_analysis.features.checks import identity
+
 NONE_OF_THESE = "none of these"
 # Each of the two tests turns away this share of a label's own runs.
 UNUSUAL = 0.025
@@ -49,9 +51,10 @@ def learn_familiarity(
 
     def farthest(rows: np.ndarray) -> float:
         """Measured on held-out functions, so that a new function alone is nothing strange."""
-        known = "function_id" in inputs.index.names
-        groups = pd.factorize(inputs.index[rows].get_level_values("function_id"))[0] if known else 0
-        folds = (groups if np.any(groups) else np.arange(len(rows))) % FOLDS
+        folds = np.arange(len(rows)) % FOLDS
+        if "function_id" in inputs.index.names:
+            functions = pd.factorize(identity(inputs, "function_id")[rows])[0]
+            folds = functions % FOLDS if functions.any() else folds
         if not folds.any():
             return np.inf
         pairs = ((values[rows[folds != k]], values[rows[folds == k]]) for k in np.unique(folds))

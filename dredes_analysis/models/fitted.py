@@ -13,6 +13,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from dredes_analysis import forest
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.common.files import write_atomically
 from dredes_analysis.common.parallel import status
@@ -102,11 +103,15 @@ class FittedModel(Model):
         values = filled(bounded(features[columns]), self.replacements.to_numpy())
         return pd.DataFrame(values, index=features.index, columns=columns, copy=False)
 
-    def probability(self, inputs: pd.DataFrame) -> np.ndarray:
-        """How sure a classifier is of each row's label, or NaN if it does not say."""
-        if hasattr(self.estimator, "predict_proba"):
-            return self.estimator.predict_proba(inputs).max(axis=1)
-        return np.full(len(inputs), np.nan)
+    def answers(self, inputs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's prediction, and how sure a classifier is of it (NaN if it does not say)."""
+        if not hasattr(self.estimator, "predict_proba"):
+            return self.estimator.predict(inputs), np.full(len(inputs), np.nan)
+        shares = self.estimator.predict_proba(inputs)
+        # Other classifiers may predict another label than the most probable.
+        if isinstance(self.estimator, forest.ForestClassifier):
+            return self.estimator.classes_[shares.argmax(axis=1)], shares.max(axis=1)
+        return self.estimator.predict(inputs), shares.max(axis=1)
 
     def predict(self, runs: Archive | pd.DataFrame) -> pd.Series:
         """The prediction for each run of an archive or of a feature frame.
@@ -128,7 +133,7 @@ class FittedModel(Model):
         if self.familiarity is None:
             raise DredesError("resemblance needs a result of classify; use predict")
         inputs = self.inputs(self.features_of(runs))
-        labels, probability = self.estimator.predict(inputs), self.probability(inputs)
+        labels, probability = self.answers(inputs)
         familiar = self.familiarity.accepts(inputs, labels, probability)
         votes = inputs.index.to_frame(index=False).assign(
             resembles=np.where(familiar, labels.astype(object), NONE_OF_THESE),
@@ -193,6 +198,15 @@ class FittedModels(Model):
         columns = {name: pd.concat(parts).sort_index() for name, parts in outputs.items()}
         table = pd.DataFrame(columns).set_axis(features.index)
         return table if len(columns) > 1 else table.iloc[:, 0].rename("predicted")
+
+    def resemblance(self, runs: Archive | pd.DataFrame) -> pd.DataFrame:
+        """Each model's `resemblance` of its own runs, led by `per` and the `output`."""
+        features, tables = self.features_of(runs), []
+        for model, rows in self.with_their_runs(features):
+            key = {self.per: identity(features, self.per)[rows[0]]} if self.per else {}
+            table = model.resemblance(features.iloc[rows]).assign(**key, output=model.target)
+            tables.append(table[list(dict.fromkeys([*key, "output", *table.columns]))])
+        return pd.concat(tables, ignore_index=True)
 
     def __repr__(self) -> str:
         targets = ", ".join(dict.fromkeys(model.target for model in self.models.values()))

@@ -93,14 +93,16 @@ def split(
     """
     if not isinstance(cv, str):
         return _by_splitter(runs, labels, cv, where, groups)
-    if cv == "kfold":
+    # The windows of one run are much alike, so they stay together.
+    if cv == "kfold" and not ("run_id" in runs.index.names and _repeats(runs, "run_id")):
         return _by_splitter(runs, labels, _shuffled(len(runs), labels, folds, seed, where), where)
-    values = identity(runs, HELD_OUT[cv])
+    column = HELD_OUT.get(cv, "run_id")
+    values = identity(runs, column)
     distinct, first_rows, codes = np.unique(values, return_index=True, return_inverse=True)
     if len(distinct) < 2:
         raise DredesError(
-            f"cv={cv!r} holds out one {noun(HELD_OUT[cv])} or more at a time, but the "
-            f"runs{where} have only one; use cv='kfold'"
+            f"cv={cv!r} holds out {noun(column)}s, but the runs{where} have only one"
+            + ("" if cv == "kfold" else "; use cv='kfold'")
         )
     if cv == "logo":
         fold = values
@@ -130,6 +132,10 @@ def _determines(cause: np.ndarray, effect: np.ndarray) -> bool:
     example = np.empty_like(effect, shape=codes.max() + 1)
     example[codes] = effect
     return bool((example[codes] == effect).all())
+
+
+def _repeats(runs: pd.DataFrame, column: str) -> bool:
+    return runs.index.get_level_values(column).has_duplicates
 
 
 def _are_classes(labels: np.ndarray | None) -> bool:

@@ -10,6 +10,7 @@ from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.checks import identity
 from dredes_analysis.features.sets import EVALUATION_SETS
+from dredes_analysis.models.runs import check_archive
 from dredes_analysis.querying.archive import Archive
 
 PROBLEM = ["function_id", "instance"]
@@ -120,11 +121,7 @@ class Outcomes:
 
 def read_outcomes(features: pd.DataFrame, archive: Archive, budget: int | None) -> Outcomes:
     """The candidates are the archive's algorithms that were given the budget."""
-    if not isinstance(archive, Archive):
-        raise DredesError(
-            f"the algorithms' runs come from an Archive, not {type(archive).__name__}"
-        )
-    archive.require_runs()
+    check_archive(archive)
     budget = whole_number(
         _common_budget(archive, features) if budget is None else budget, "budget", 2
     )

@@ -14,6 +14,7 @@ from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.forest import ExtraTreesRegressor
+from dredes_analysis.models.runs import check_archive
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.store import RATES
 
@@ -21,6 +22,9 @@ ENTRANT = ["study", "algorithm"]
 PROBLEM = ["suite", "dimension", "function_id"]
 # Unless a user sets them, these follow from the population size, the weights and each other.
 DERIVED = ("parents", *RATES)
+# These are missing where they do not apply, which the module or optimiser already tells.
+OF_CMA_ES = ("population_size", "sigma", "mean", "restart")
+OF_MODULES = ("interval", "history", "trees", "share", "guide_probability", "forest", "switch_at")
 DEFAULT = "default"
 TREES = 30
 
@@ -126,7 +130,7 @@ def parameter_importance(
 
 def _settings(archive: Archive, parameters: Any) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """A row for each algorithm whose settings are known, and a column for each that varies."""
-    archive.require_runs()
+    check_archive(archive)
     view = archive.sql("FROM algorithms")
     if isinstance(parameters, pd.DataFrame):
         table = _own_settings(view, parameters)
@@ -154,6 +158,13 @@ def _stated_settings(view: pd.DataFrame) -> pd.DataFrame:
     table = view[view["stated"].notna()].set_index(ENTRANT)
     for name in DERIVED:
         table[name] = table[name].where([name in stated for stated in table["stated"]])
+    is_cma_es = table["modules"].notna()
+    switches = table.select_dtypes(["bool", "boolean"]).columns
+    table[switches] = table[switches].fillna(False)
+    for name in (*OF_CMA_ES, *OF_MODULES):
+        applies = table[name].notna() | (is_cma_es & (name in OF_CMA_ES))
+        if table[name][applies].nunique(dropna=False) < 2:
+            table[name] = None
     return table.drop(columns=["modules", "stated"])
 
 

@@ -53,7 +53,7 @@ def regress(
         raise refuse_scaling_per_function("predicting performance")
     if estimator is None:
         from dredes_analysis.forest import ExtraTreesRegressor
-        from dredes_analysis.models.default_regressor import RidgeOrTrees
+        from dredes_analysis.models.ridge import RidgeOrTrees
 
         estimator = RidgeOrTrees() if cv in (None, "logo", "function") else ExtraTreesRegressor()
     protocol, learner = Protocol(cv, per, folds, groups), Learner(estimator, selector, seed)

@@ -7,8 +7,15 @@ import pandas as pd
 
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.features.checks import identity
+from dredes_analysis.querying.archive import Archive
 
 REFERENCE_ALGORITHM = "standard"
+
+
+def check_archive(archive: Archive) -> None:
+    if not isinstance(archive, Archive):
+        raise DredesError(f"the runs must come from an Archive(path), not {type(archive).__name__}")
+    archive.require_runs()
 
 
 def check_one_study_and_dimension(table: pd.DataFrame) -> None:

@@ -34,7 +34,7 @@ def target_names(target: Target) -> list[str]:
         return list(_as_table(target, "label").columns)
     if isinstance(target, Mapping):
         return ["function_group"]
-    names = list(target) if isinstance(target, list | tuple) else [target]
+    names: list[Any] = list(target) if isinstance(target, list | tuple) else [target]
     if not 0 < len(names) <= len(NAMED_TARGETS) or not all(isinstance(n, str) for n in names):
         raise DredesError(
             "target must be a name, a dict of function groups, or labels that name their runs, as "

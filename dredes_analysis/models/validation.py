@@ -95,8 +95,7 @@ def cross_validate(
         predictions.append(with_key(table, {k: v for k, v in model.key.items() if k == "output"}))
         places.append(model.rows[tested])
         notes += _caveats(model, table, scores[-1])
-    if selected := bool(features.attrs.get("selected_on_all_data")):
-        notes += ("The features were selected on all the data, so the scores may be optimistic.",)
+    selected = selection_notes(features)
     return {
         "target": target,
         "cv": ", ".join(dict.fromkeys(model.cv for model in models)),
@@ -105,10 +104,16 @@ def cross_validate(
         "scores": pd.DataFrame(scores),
         "folds": pd.concat(folds, ignore_index=True),
         "predictions": pd.concat(predictions).iloc[np.concatenate(places).argsort(kind="stable")],
-        "notes": tuple(dict.fromkeys(notes)),
-        "selected_on_all_data": selected,
+        "notes": tuple(dict.fromkeys(notes + selected)),
+        "selected_on_all_data": bool(selected),
         "trainings": trainings,
     }
+
+
+def selection_notes(features: pd.DataFrame) -> tuple[str, ...]:
+    if features.attrs.get("selected_on_all_data"):
+        return ("The features were selected on all the data, so the scores may be optimistic.",)
+    return ()
 
 
 def with_key(table: pd.DataFrame, key: Mapping[str, Any]) -> pd.DataFrame:
@@ -154,8 +159,7 @@ def _models(
 def _predict(task: tuple[Training, Split]) -> tuple[np.ndarray, np.ndarray]:
     training, (_, train, test) = task
     model = training.fit(train)
-    inputs = model.inputs(training.features.iloc[test])
-    return model.estimator.predict(inputs), model.probability(inputs)
+    return model.answers(model.inputs(training.features.iloc[test]))
 
 
 def _predictions(model: _Model, predicted: np.ndarray) -> tuple[pd.DataFrame, np.ndarray, str]:

@@ -13,6 +13,7 @@ from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.forest import ExtraTreesRegressor, permutation_importances
+from dredes_analysis.models.runs import check_archive
 from dredes_analysis.querying.archive import Archive
 
 PROBLEM = ["study", "dimension", "function_id", "instance"]
@@ -104,7 +105,7 @@ def variable_importance(
     ... )
     >>> da.variable_importance(runner.run(study, "with-points")).importance
     """
-    archive.require_runs()
+    check_archive(archive)
     points = archive.sql(POINTS, {"stretches": whole_number(stretches, "stretches", 1)})
     if points.empty:
         raise DredesError(

@@ -95,11 +95,7 @@ class FeatureSelection:
         )
 
     def transform(self, features: pd.DataFrame) -> pd.DataFrame:
-        """The selected columns, marked so that models label their scores as optimistic.
-
-        >>> da.classify(selection.transform(features)).selected_on_all_data
-        True
-        """
+        """The selected columns, marked so that models label their scores as optimistic."""
         if self.reason:
             raise DredesError(self.reason)
         if missing := [name for name in self.columns if name not in features.columns]:
@@ -112,10 +108,7 @@ class FeatureSelection:
         return reduced
 
     def with_share(self, share: float) -> Self:
-        """The same votes under another required share, without running Boruta again.
-
-        >>> selection.with_share(1.0).columns
-        """
+        """The same votes under another required share, without running Boruta again."""
         if votes_needed(share, len(self.groups)) <= self._most_votes_of_a_dropped_feature:
             raise DredesError(
                 f"features that might reach a share of {share} were dropped on the way; "

@@ -20,11 +20,12 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
     If it confirms none, it warns and keeps them all: the next step needs something to fit.
 
-    >>> pipeline = make_pipeline(BorutaSelector(), ExtraTreesClassifier())
-    >>> da.regress(features, da.targets_hit(archive), selector=BorutaSelector(ForestRegressor()))
+    >>> few = features.xs(1, level="function_id")
+    >>> da.classify(few, folds=2, selector=da.BorutaSelector(iterations=20))
 
     Args:
-        forest: A compiled forest. The default, `ForestClassifier()`, takes the target as labels.
+        forest: A compiled forest. The default, `ForestClassifier()`, takes the target as labels;
+            `ForestRegressor()` is for a number. Both are in `dredes_analysis.forest`.
         iterations: Boruta's `max_iter`.
         random_state: The seed, a whole number.
 

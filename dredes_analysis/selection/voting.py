@@ -35,10 +35,10 @@ def select_features(
 
     Of the parameterisations of one calculator on one series, only the most important is kept.
 
-    >>> frames = {n: da.extract_features(archive, "tsfresh", length=n) for n in (100, 500)}
-    >>> selection = da.select_features(frames, share=0.9)
-    >>> selection.by_series
-    >>> da.classify(selection.transform(frames[100]))
+    >>> few = archive.select(function_id=[1, 10])
+    >>> frames = {n: da.extract_features(few, "paper32", length=n) for n in (50, 100)}
+    >>> selection = da.select_features(frames, share=0.75, iterations=20)
+    >>> selection.by_series, selection.transform(frames[100])
 
     Args:
         features: A frame from `extract_features`, or a mapping from lengths to such frames.

@@ -72,6 +72,13 @@ def test_algorithms_that_ran_on_different_functions_are_no_achievement(runs):
     assert "follows from its function" in repr(result)
 
 
+def test_the_windows_of_one_run_stay_in_one_fold(runs):
+    windows = pd.concat({50: runs, 60: runs}, names=["generation"])
+    result = classify(windows, **QUICK)
+    assert result.predictions.groupby(level="run_id")["fold"].nunique().eq(1).all()
+    assert result.folds["runs"].max() - result.folds["runs"].min() <= 2
+
+
 def test_a_label_that_one_function_has_alone_is_named(runs):
     groups = {1: "a", 2: "a", 6: "b", 7: "b", 10: "b", 11: "lonely"}
     assert "count as errors: lonely" in repr(classify(runs, groups, **QUICK))
@@ -109,6 +116,8 @@ def test_several_outputs_equal_separate_calls(runs):
         assert both.scores.loc[place, ["output", "accuracy"]].tolist() == [name, alone.accuracy]
         assert both.confusion.loc[name, alone.confusion.columns].equals(alone.confusion)
         assert both.fit().predict(runs)[name].tolist() == alone.fit().predict(runs).tolist()
+        resembles = both.fit().resemblance(runs).query("output == @name")["resembles"]
+        assert resembles.tolist() == alone.fit().resemblance(runs)["resembles"].tolist()
 
     outputs = pd.DataFrame({"y": 2 * runs["v__x"], "z": runs["v__y"] - runs["sigma__a"]})
     result = regress(runs, outputs, per="instance", **LINEAR)

@@ -67,6 +67,13 @@ def test_own_settings_stand_in_for_the_view(sweep):
         da.parameter_importance(sweep.select(algorithm=view.index[0]))
 
 
+def test_settings_that_do_not_apply_take_no_credit(run_study, tmp_path):
+    algorithms = ["standard", "active", "pca", "rf", {"name": "own", "optimizer": random_search}]
+    archive = run_study(tmp_path, algorithms=algorithms, budget_per_dim=20)
+    found = da.parameter_importance(archive).overall["parameter"]
+    assert sorted(found) == ["active", "optimizer", "pca", "rf"]
+
+
 def ellipsoid(x):
     return float(np.sum([1, 1e2, 1e4, 1e6] * (x[[6, 1, 4, 3]] - 1) ** 2))
 
