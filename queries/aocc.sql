@@ -9,8 +9,10 @@ WITH observed AS (
     WINDOW cell AS (PARTITION BY contest_id, tier, entrant_id, problem, measure)
 )
 SELECT study, algorithm, dimension, function_id,
-       if(measure = 'f_best' AND coalesce(getvariable('lower'), getvariable('upper')) IS NULL, 'gap', measure) AS measure,
-       budget, runs, mean AS aocc, std, contest, tier, main AND tier = 1 AS main, suite, entrant, cut_short
+       if(measure = 'f_best' AND coalesce(getvariable('lower'), getvariable('upper')) IS NULL,
+          'gap', measure) AS measure,
+       budget, runs, mean AS aocc, std,
+       contest, tier, main AND tier = 1 AS main, suite, entrant, cut_short
 FROM summaries(observed)
 JOIN problems USING (problem)
 JOIN contests USING (contest_id, suite, dimension)

@@ -4,7 +4,7 @@
 WITH arrivals AS (
     SELECT curve, budget, run_count,
            targets[sign * (1 + unnest(range(reached_before, reached)))] AS target,
-           (weight * 2 ** 50)::BIGINT::HUGEINT * run_count AS units  -- Whole, so that sums are exact.
+           whole_units(weight)::HUGEINT * run_count AS units
     FROM budget_steps CROSS JOIN target_grid
 ),
 shares AS (

@@ -18,5 +18,7 @@ JOIN problems USING (problem)
 JOIN contests USING (contest_id, suite, dimension)
 JOIN entrant_names USING (entrant_id)
 WHERE successes > 0
-QUALIFY rank() OVER (PARTITION BY contest_id, tier, problem, measure ORDER BY difficulty DESC, ert) = 1
+QUALIFY rank() OVER (
+    PARTITION BY contest_id, tier, problem, measure ORDER BY difficulty DESC, ert
+) = 1
 ORDER BY sample, measure

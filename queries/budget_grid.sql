@@ -1,7 +1,8 @@
 -- At which numbers of evaluations are a study's curves read? At the same for a suite and dimension.
 --
 -- Parameters: budgets, a list (default: evenly spaced on a log scale, up to the longest run, and
---             the ten most common budgets of the entrants); budgets_per_decade, for that default (20).
+--             the ten most common budgets of the entrants);
+--             budgets_per_decade, for that default (20).
 WITH lengths AS (
     SELECT suite, dimension, greatest(max(longest), max(allowance), 1) AS longest,
            coalesce(getvariable('budgets_per_decade'), 20) AS per_decade

@@ -15,7 +15,8 @@ ends AS MATERIALIZED (
 arrivals AS (
     SELECT curve,
            if(hitting_time <= last,
-              least(budgets[1 + count_before(budgets, strides, hitting_time)], last), NULL) AS budget,
+              least(budgets[1 + count_before(budgets, strides, hitting_time)], last),
+              NULL) AS budget,
            sign, reached_before, reached, weight, count(*) AS run_count
     FROM target_steps JOIN curve_runs USING (id) JOIN ends USING (curve) JOIN grid USING (grid_id)
     GROUP BY ALL
@@ -25,6 +26,7 @@ FROM (
     FROM arrivals
     UNION ALL
     -- Every budget needs a row, so each gets a step through all the targets that no run took.
-    SELECT curve, unnest(budgets), 1, 0, len(targets), 0, 0 FROM curve_budgets CROSS JOIN target_grid
+    SELECT curve, unnest(budgets), 1, 0, len(targets), 0, 0
+    FROM curve_budgets CROSS JOIN target_grid
 ) AS steps
 JOIN curve_budgets USING (curve)

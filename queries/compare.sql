@@ -3,7 +3,7 @@
 -- Parameters: pairs, 'leader' (default) for each against the leader, or 'all';
 --             reference, an entrant to take the leader's place, and to be the `other_` side;
 --             budget (default: the largest that both had); target (see run_milestones).
--- macros/rank_sums.sql defines `effect` and `z`, both of which are higher where `algorithm` is better.
+-- macros/rank_sums.sql defines `effect` and `z`, which are high where `algorithm` is better.
 -- `tests` is the size of the family of tests on that function.
 WITH present AS MATERIALIZED (
     SELECT DISTINCT problem, entrant_id, entrant FROM run_results
@@ -25,7 +25,8 @@ pairs AS MATERIALIZED (
     SELECT *, row_number() OVER (ORDER BY problem, own_id, other_id) AS meeting FROM candidates
 )
 SELECT suite, dimension, function_id, budget, study, algorithm, other_study, other_algorithm,
-       coalesce(runs, 0) AS runs, coalesce(other_runs, 0) AS other_runs, effect, z, entrant, other_entrant,
+       coalesce(runs, 0) AS runs, coalesce(other_runs, 0) AS other_runs, effect, z,
+       entrant, other_entrant,
        CASE centre WHEN own_id THEN entrant WHEN other_id THEN other_entrant END AS reference,
        count(effect) OVER (PARTITION BY problem) AS rivals,
        if(picked_here, rivals * (rivals + 1) // 2, rivals) AS tests,

@@ -11,9 +11,12 @@ WITH coverage AS MATERIALIZED (
     FROM entrant_grounds
     GROUP BY suite, dimension, entrant_id
 ),
-kinds AS MATERIALIZED (SELECT suite, dimension, grounds, count(*) AS alike FROM coverage GROUP BY ALL),
+kinds AS MATERIALIZED (
+    SELECT suite, dimension, grounds, count(*) AS alike FROM coverage GROUP BY ALL
+),
 commons AS (
-    SELECT DISTINCT suite, dimension, list_sort(list_intersect(one.grounds, other.grounds)) AS grounds
+    SELECT DISTINCT suite, dimension,
+           list_sort(list_intersect(one.grounds, other.grounds)) AS grounds
     FROM kinds AS one JOIN kinds AS other USING (suite, dimension)
     WHERE (one.grounds < other.grounds OR (one.grounds = other.grounds AND one.alike > 1))
       AND list_has_any(one.grounds, other.grounds)
@@ -46,7 +49,8 @@ alone AS (
     GROUP BY suite, dimension, entrant_id
 )
 SELECT dense_rank() OVER (ORDER BY suite, dimension, place, lone_size DESC, lone_id) AS contest_id,
-       dense_rank() OVER (PARTITION BY suite, dimension ORDER BY place, lone_size DESC, lone_id) = 1 AS main,
+       dense_rank() OVER (PARTITION BY suite, dimension ORDER BY place, lone_size DESC, lone_id) = 1
+           AS main,
        suite, dimension, entrant_id, grounds, place IS NOT NULL AS has_rival
 FROM (
     FROM rivalled

@@ -6,7 +6,8 @@
 WITH costs AS (
     SELECT study, algorithm, dimension, shared_function_id AS function_id, suite, entrant,
            count(*) AS runs,
-           exact_sum(weight * cpu_seconds) / exact_sum(weight * generations) AS seconds_per_generation,
+           exact_sum(weight * cpu_seconds) / exact_sum(weight * generations)
+               AS seconds_per_generation,
            stddev_samp(cpu_seconds / generations ORDER BY run_id) AS std,
            exact_sum(weight * generations) / exact_sum(weight) AS generations,
            exact_sum(weight * cpu_seconds) / exact_sum(weight) AS seconds_per_run

@@ -2,7 +2,7 @@
 --
 -- Parameter: by (see curves). Instances weigh the same in a function, and functions in a curve.
 WITH shares AS (
-    SELECT sample, id, round(weight / sum(weight::DECIMAL(38, 18)) OVER (PARTITION BY sample), 18) AS share
+    SELECT sample, id, weight / round(sum(weight) OVER (PARTITION BY sample)) AS share
     FROM sample_runs
 )
 SELECT curve, sample, id, round(share / max(share) OVER (PARTITION BY curve), 14) AS weight

@@ -2,8 +2,8 @@
 --
 -- Parameter: by, 'suite' (default) for all functions of a contest, 'group' for each of BBOB's five
 --            groups of functions in it, or 'function'.
--- A row is a `curve` and one of its samples. An entrant's functions that no rival ran are in a curve
--- over several only if it has no rival at all. `allowance` is where the curve ends.
+-- A row is a `curve` and one of its samples. An entrant's functions that no rival ran are in a
+-- curve over several only if it has no rival at all. `allowance` is where the curve ends.
 WITH parts AS (
     SELECT contest_id, entrant_id, problem, measure, list_sort(list(ground)) AS grounds
     FROM (
@@ -19,7 +19,7 @@ WITH parts AS (
 grouped AS (
     SELECT samples.*, contest_id,
            CASE WHEN getvariable('by') IS DISTINCT FROM 'group' THEN NULL
-                WHEN suite NOT IN ('bbob', 'bbob-largescale', 'bbob-mixint', 'sbox', 'sbox-cost', 'bbob-boxed')
+                WHEN NOT regexp_full_match(suite, 'bbob(-largescale|-mixint|-boxed)?|sbox(-cost)?')
                     THEN 'all functions'
                 WHEN function_id <= 5 THEN 'f1-5 separable'
                 WHEN function_id <= 9 THEN 'f6-9 moderate conditioning'
@@ -29,7 +29,8 @@ grouped AS (
            END AS "group",
            NULL AS lone_sample
     FROM parts JOIN samples USING (entrant_id, problem, measure, grounds)
-    WHERE getvariable('by') IS DISTINCT FROM 'function' AND NOT coalesce(getvariable('per_function'), false)
+    WHERE getvariable('by') IS DISTINCT FROM 'function'
+      AND NOT coalesce(getvariable('per_function'), false)
     UNION ALL BY NAME
     SELECT *, sample AS lone_sample FROM samples
     WHERE getvariable('by') = 'function' OR getvariable('per_function')

@@ -2,8 +2,7 @@
 --
 -- Parameters: targets, by, budgets, budgets_per_decade (see budget_steps).
 WITH arrivals AS (
-    SELECT curve, budget,
-           sum((weight * 2 ** 50)::BIGINT::HUGEINT * pairs) AS units  -- Whole, so that sums are exact.
+    SELECT curve, budget, sum(whole_units(weight)::HUGEINT * pairs) AS units
     FROM (
         SELECT curve, budget, weight, sum(run_count * (reached - reached_before)) AS pairs
         FROM budget_steps GROUP BY ALL

@@ -4,5 +4,6 @@
 -- row. The other columns are those of entrant_grounds.
 SELECT *
 FROM entrant_grounds
-LEFT JOIN (SELECT entrant_id, ground, min(first_logged) AS first_logged FROM run_milestones GROUP BY ALL)
-    USING (entrant_id, ground)
+LEFT JOIN (
+    SELECT entrant_id, ground, min(first_logged) AS first_logged FROM run_milestones GROUP BY ALL
+) USING (entrant_id, ground)

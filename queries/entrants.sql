@@ -17,7 +17,8 @@ fields AS (
     FROM (SELECT DISTINCT contest_id, suite, dimension, grounds FROM contestants)
 ),
 needed AS (
-    FROM fields JOIN (SELECT DISTINCT ground, problem, longest IS NULL AS untimed FROM entrant_grounds)
+    FROM fields
+    JOIN (SELECT DISTINCT ground, problem, longest IS NULL AS untimed FROM entrant_grounds)
         USING (ground)
 ),
 -- What each entrant has on each contest's problems.
@@ -41,11 +42,13 @@ verdicts AS (
         WHEN ranked THEN if(entrants = 1, 'has no rival', NULL)
         WHEN all_cut_off THEN 'all its runs were cut off'
         WHEN entrant_id NOT IN (SELECT entrant_id FROM entrant_grounds) THEN 'logged no values'
-        WHEN coalesce(functions_run, 0) = 0 AND functions = 1 THEN 'has no complete run on this function'
-        WHEN coalesce(functions_run, 0) < functions
-            THEN format('has complete runs on {} of the {} functions', coalesce(functions_run, 0), functions)
+        WHEN functions_run IS NULL
+            THEN 'has no complete run on ' || if(functions = 1, 'this function', 'these functions')
+        WHEN functions_run < functions
+            THEN format('has complete runs on {} of the {} functions', functions_run, functions)
         WHEN NOT coalesce(contestant, false) THEN CASE
-            WHEN untimed OR contest_untimed THEN 'cannot be given an equal budget, since evaluations were not logged'
+            WHEN untimed OR contest_untimed
+                THEN 'cannot be given an equal budget, since evaluations were not logged'
             WHEN entrants = 1 AND runs > 0 THEN 'is ranked in another contest'
             ELSE 'ran other instances, whose raw values are not comparable without a known optimum'
         END
@@ -57,7 +60,8 @@ verdicts AS (
     LEFT JOIN contests USING (suite, dimension)
     LEFT JOIN budgets USING (contest_id)
     LEFT JOIN attempts USING (contest_id, entrant_id)
-    LEFT JOIN (SELECT contest_id, entrant_id, true AS contestant FROM contestants) USING (contest_id, entrant_id)
+    LEFT JOIN (SELECT contest_id, entrant_id, true AS contestant FROM contestants)
+        USING (contest_id, entrant_id)
     LEFT JOIN (SELECT DISTINCT contest_id, tier, entrant_id, true AS ranked FROM tiers)
         USING (contest_id, tier, entrant_id)
     LEFT JOIN late USING (contest_id, tier, entrant_id)

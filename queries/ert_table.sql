@@ -1,20 +1,22 @@
 -- How does each entrant's expected running time compare with a reference's, and how clearly?
 --
--- Parameters: portfolio, a list of entrants, the quickest of which is the reference on each function
---             and target (default: all); targets (see expected_running_time).
+-- Parameters: portfolio, a list of entrants, the quickest of which is the reference on each
+--             function and target (default: all); targets (see expected_running_time).
 -- An entrant without a rival has no reference. The test is that of compare, with the row's target.
 -- `choices` is the number of entrants that the reference was picked from.
 -- `spent`, `hit` and `weights` list the runs, from which restarts are simulated.
 WITH whole AS MATERIALIZED (SELECT sample, id, weight, NULL::BIGINT AS budget FROM sample_runs),
 times AS (
-    SELECT samples.* EXCLUDE (grounds) REPLACE (found.measure AS measure), found.* EXCLUDE (sample, measure),
+    SELECT samples.* EXCLUDE (grounds) REPLACE (found.measure AS measure),
+           found.* EXCLUDE (sample, measure),
            dense_rank() OVER (ORDER BY problem, grounds, difficulty) AS field,
            coalesce(entrant IN getvariable('portfolio')::VARCHAR[], true) AS eligible
     FROM running_times(whole) AS found JOIN samples USING (sample)
 ),
 quickest AS (
     SELECT field, count_if(eligible)::BIGINT AS choices,
-           arg_min({other_id: entrant_id, reference: entrant, reference_ert: ert}, (ert, entrant_id))
+           arg_min({other_id: entrant_id, reference: entrant, reference_ert: ert},
+                   (ert, entrant_id))
                FILTER (eligible) AS best
     FROM times
     GROUP BY field

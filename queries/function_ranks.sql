@@ -4,22 +4,25 @@
 -- Entrants are ordered by their `score`: the chance that one of their runs beats a run of a rival
 -- drawn at random, a tie counting half.
 WITH masses AS MATERIALIZED (
-    -- Each entrant has 2^50 units on a ground. They are whole, so that sums are exact.
+    -- Each entrant has a weight of 1 on a ground.
     SELECT meeting, ground, entrant_id, standing, weight,
-           (2 ** 50 * weight / sum(weight::DECIMAL(38, 18)) OVER (PARTITION BY meeting, ground, entrant_id))::BIGINT AS units,
+           whole_units(weight / round(sum(weight) OVER (PARTITION BY meeting, ground, entrant_id)))
+               AS units,
            contest_id, tier, problem, budget, cut_short
     FROM run_standings
 ),
 beaten AS (
     SELECT meeting, ground, standing,
-           (sum(sum(units)) OVER (PARTITION BY meeting, ground ORDER BY standing DESC) - sum(units) / 2) / 2 ** 50 AS entrants_beaten
+           (sum(sum(units)) OVER (PARTITION BY meeting, ground ORDER BY standing DESC)
+               - sum(units) / 2) / whole_units(1) AS entrants_beaten
     FROM masses
     GROUP BY meeting, ground, standing
 ),
 by_ground AS (
     SELECT contest_id, tier, problem, budget, meeting, ground, entrant_id,
            bool_or(cut_short) AS cut_short,
-           (exact_sum(units / 2 ** 50 * entrants_beaten) - 0.5) / (count(*) OVER shared - 1) AS score,
+           (exact_sum(units / whole_units(1) * entrants_beaten) - 0.5)
+               / (count(*) OVER shared - 1) AS score,
            avg(round(sum(weight))) OVER shared AS instances
     FROM masses JOIN beaten USING (meeting, ground, standing)
     GROUP BY contest_id, tier, problem, budget, meeting, ground, entrant_id

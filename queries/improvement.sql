@@ -68,7 +68,8 @@ SELECT other_study AS study, other_algorithm AS algorithm, dimension, function_i
        CASE WHEN average_before = average_after THEN 0
             WHEN one_direction THEN scale * (average_before - average_after) / average_before
        END AS average_improvement,
-       suite, other_entrant AS entrant, sides.study AS after_study, sides.entrant AS after_entrant, budget,
+       suite, other_entrant AS entrant, sides.study AS after_study,
+       sides.entrant AS after_entrant, budget,
        effect, z, even, grounds, scale, before_finals, before_weights, after_finals, after_weights
 FROM sides
 ORDER BY meeting

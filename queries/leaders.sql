@@ -1,8 +1,8 @@
 -- Against whom is everybody tested on each problem? The best placed entrant among those who ran it.
 --
 -- Parameters: budget, target (see run_standings).
--- A leader that owes its place to this very problem was picked by the runs that are then tested, and
--- `picked_here` says so. Its tests must be corrected as if all pairs had been tried.
+-- A leader that owes its place to this very problem was picked by the runs that are then tested,
+-- and `picked_here` says so. Its tests must be corrected as if all pairs had been tried.
 WITH totals AS (
     SELECT contest_id, tier, problem, entrant_id, rank,
            sum(rank) OVER (PARTITION BY contest_id, tier, entrant_id) AS total
@@ -10,7 +10,8 @@ WITH totals AS (
 ),
 elsewhere AS (
     SELECT *, rank() OVER (field ORDER BY total - rank) = 1
-              AND count(*) OVER (PARTITION BY contest_id, tier, problem, total - rank) = 1 AS leads_anyway
+              AND count(*) OVER (PARTITION BY contest_id, tier, problem, total - rank) = 1
+               AS leads_anyway
     FROM totals
     WINDOW field AS (PARTITION BY contest_id, tier, problem)
 )

@@ -1,11 +1,13 @@
--- From which running times are the restarts of each curve simulated? A row for a curve and function.
+-- From which running times are the restarts of each curve simulated?
 --
--- Parameters: targets (see target_grid); by (see curves); budgets, budgets_per_decade (see budget_grid).
--- The lists describe steps of target_steps: one run `spent` so many evaluations on the targets from
--- `reached_before` to `reached`, and `hit` them or not. Restarts go on where runs end, so the
--- default budgets reach a hundred times as far as the longest run.
+-- Parameters: targets (see target_grid); by (see curves);
+--             budgets, budgets_per_decade (see budget_grid).
+-- A row is a function of a curve. The lists describe steps of target_steps: one run `spent` so many
+-- evaluations on the targets from `reached_before` to `reached`, and `hit` them or not. Restarts go
+-- on where runs end, so the default budgets reach a hundred times as far as the longest run.
 WITH steps AS (
-    SELECT sample, list(reached_before::INTEGER) AS reached_before, list(reached::INTEGER) AS reached,
+    SELECT sample, list(reached_before::INTEGER) AS reached_before,
+           list(reached::INTEGER) AS reached,
            list(coalesce(hitting_time, evaluations)) AS spent,
            list(hitting_time IS NOT NULL) AS hit, list(weight) AS weights
     FROM target_steps JOIN sample_runs USING (id)

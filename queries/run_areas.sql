@@ -9,12 +9,14 @@ scaled AS (
     SELECT *, if(origin IS NULL, sign, 1) AS gauge_sign
     FROM run_results
     JOIN (SELECT id, max(budget) AS latest FROM wanted GROUP BY id) USING (id)
-    LEFT JOIN (FROM instance_scales WHERE coalesce(getvariable('lower'), getvariable('upper')) IS NULL)
-        USING (ground)
+    LEFT JOIN (
+        FROM instance_scales WHERE coalesce(getvariable('lower'), getvariable('upper')) IS NULL
+    ) USING (ground)
 ),
 qualities AS (
     SELECT id, spent,
-           coalesce(getvariable('lower'), 1e-8) AS lower, coalesce(getvariable('upper'), 1e2) AS upper,
+           coalesce(getvariable('lower'), 1e-8) AS lower,
+           coalesce(getvariable('upper'), 1e2) AS upper,
            ln(least(greatest(gauge_sign * level_of(best, origin, unit), lower), upper) / lower)
                / ln(upper / lower) AS height,
            if(gauge_sign = 1, 1 - height, height) AS quality
@@ -25,7 +27,8 @@ qualities AS (
 -- of 2^-60 makes the sum exact, and so the same in every call.
 gains AS (
     SELECT id, spent,
-           ((quality - lag(quality, 1, 0) OVER (PARTITION BY id ORDER BY spent, quality)) * 2 ** 60)::BIGINT AS gain
+           ((quality - lag(quality, 1, 0) OVER (PARTITION BY id ORDER BY spent, quality))
+               * 2 ** 60)::BIGINT AS gain
     FROM qualities
     WHERE quality > 0
 ),

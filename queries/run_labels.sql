@@ -10,7 +10,8 @@ functions AS (
            lower(coalesce(min(suite), 'unknown')) AS stated_suite,
            stated_suite IN ('custom', 'unknown') AS own,
            -- A function with neither a name nor a number of the user's is known only to its study.
-           if(own, coalesce(min(function_name), if(function_id >= 1000000, study, NULL)), NULL) AS name
+           if(own, coalesce(min(function_name), if(function_id >= 1000000, study, NULL)), NULL)
+               AS name
     FROM stored
     GROUP BY study, algorithm, dimension, function_id
 ),
@@ -18,7 +19,8 @@ identified AS (
     SELECT *, if(own, min(stated_suite) OVER (PARTITION BY own), stated_suite) AS suite,
            if(name IS NULL OR (
                   count(DISTINCT function_id) OVER (PARTITION BY lower(name)) = 1
-                  AND count(DISTINCT coalesce(lower(name), '')) OVER (PARTITION BY own, function_id) = 1
+                  AND count(DISTINCT coalesce(lower(name), ''))
+                      OVER (PARTITION BY own, function_id) = 1
               ),
               function_id,
               1000000 + (md5_number_lower(lower(name)) % 9000000)::BIGINT) AS shared_function_id

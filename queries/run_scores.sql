@@ -1,10 +1,12 @@
 -- How well did each run do at the budget of each tier of each contest that it is in?
 --
 -- Parameters: budget (see tiers); targets (see target_grid).
--- `weight` sums to 1 over an entrant's runs on a function. A run has one row that is `main` at most.
+-- `weight` sums to 1 over an entrant's runs on a function. A run has one row that is `main` at
+-- most.
 WITH judged AS (
     SELECT contest_id, tier, id, budget, cut_short,
-           weight / sum(weight::DECIMAL(38, 18)) OVER (PARTITION BY contest_id, tier, entrant_id, problem) AS weight
+           weight / round(sum(weight) OVER (PARTITION BY contest_id, tier, entrant_id, problem))
+               AS weight
     FROM tier_runs
 )
 SELECT contest, tier, main AND tier = 1 AS main, suite,

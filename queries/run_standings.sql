@@ -1,4 +1,4 @@
--- Where does each run stand among those that it meets on its function, in each tier of each contest?
+-- Where does each run stand among those on its function, in each tier of each contest?
 --
 -- Parameters: budget (see tiers); target (see run_milestones).
 -- A lower `standing` is better. macros/standings.sql says how runs are ordered, and when they tie.

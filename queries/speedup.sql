@@ -8,13 +8,15 @@
 -- reached, so those are counted beside them.
 WITH present AS MATERIALIZED (
     SELECT problem, entrant_id, study, algorithm, entrant,
-           exact_sum(weight * cpu_seconds) / exact_sum(if(cpu_seconds IS NULL, NULL, weight * evaluations)) AS cost
+           exact_sum(weight * cpu_seconds)
+               / exact_sum(if(cpu_seconds IS NULL, NULL, weight * evaluations)) AS cost
     FROM run_results
     GROUP BY ALL
 ),
 candidates AS (
     SELECT problem, own.entrant_id AS own_id, baseline.entrant_id AS other_id,
-           baseline.entrant AS baseline, nullif(baseline.cost, 0) / nullif(own.cost, 0) AS cost_ratio
+           baseline.entrant AS baseline,
+           nullif(baseline.cost, 0) / nullif(own.cost, 0) AS cost_ratio
     FROM present AS own JOIN present AS baseline USING (problem)
     WHERE coalesce(getvariable('baseline'), 'standard') IN (baseline.entrant, baseline.algorithm)
     QUALIFY own.study = baseline.study

@@ -6,7 +6,7 @@
 WITH timed AS MATERIALIZED (FROM run_scales WHERE evaluations IS NOT NULL),
 counts AS (
     SELECT id, targets_reached(level, gauge_sign, search) AS reached, min(spent) AS hitting_time
-    FROM (SELECT id, spent, gauge_sign, level_of(best, origin, unit) AS level FROM progress_of(timed))
+    FROM (SELECT *, level_of(best, origin, unit) AS level FROM progress_of(timed))
     CROSS JOIN target_grid
     GROUP BY ALL
     UNION ALL

@@ -6,7 +6,8 @@ WITH logged_series AS NOT MATERIALIZED (
     SELECT * EXCLUDE (vector), unnest(range(len(vector))) AS component, unnest(vector) AS value
     FROM (
         SELECT study, algorithm, dimension, function_id, run_id, generation,
-               COLUMNS(lambda name: name = coalesce(getvariable('series'), 'no_vector'))::DOUBLE[] AS vector
+               COLUMNS(lambda name: name = coalesce(getvariable('series'), 'no_vector'))::DOUBLE[]
+                   AS vector
         FROM (SELECT *, NULL AS no_vector FROM iterations)
     )
 )

@@ -2,8 +2,6 @@
 -- The table has the columns id, run_id, measure, direction and optimum of run_results.
 CREATE MACRO progress_of(chosen) AS TABLE
 SELECT chosen_runs.*, progress.evaluations AS spent,
-       if(measure = 'precision',
-          coalesce(progress.precision, direction * (progress.f_best - optimum)),
-          direction * progress.f_best) AS best
+       loss_of(progress.f_best, progress.precision, measure, direction, optimum) AS best
 FROM query_table(chosen) AS chosen_runs JOIN progress USING (run_id)
 WHERE NOT isnan(best)

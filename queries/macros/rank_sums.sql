@@ -7,10 +7,11 @@
 -- ground its numbers of runs and the sizes of its groups of tied runs, from the best to the worst.
 CREATE MACRO rank_sums(paired_runs) AS TABLE
 WITH placed AS (
-    -- Whole units of weight make the running sum exact.
-    SELECT *, if(own, 0, weight * 2 ** 50)::HUGEINT AS rival_units,
-           (sum(rival_units) OVER worst_first - sum(rival_units) OVER tie / 2) / 2 ** 50 AS beaten,
-           count(*) OVER tie AS tied, rank() OVER worst_first = row_number() OVER worst_first AS opens
+    SELECT *, if(own, 0, whole_units(weight)) AS rival_units,
+           (sum(rival_units) OVER worst_first - sum(rival_units) OVER tie / 2)
+               / whole_units(1) AS beaten,
+           count(*) OVER tie AS tied,
+           rank() OVER worst_first = row_number() OVER worst_first AS opens
     FROM standings(paired_runs)
     WHERE NOT silent
     WINDOW worst_first AS (PARTITION BY meeting, ground ORDER BY standing DESC),
@@ -28,7 +29,8 @@ grounds AS (
            (own_size + other_size + 1) / (12 * own_size * other_size)
                * (1 - sum(tied * tied - 1) / ((m + n) ** 3 - (m + n))) AS variance,
            abs(own_size - m) + abs(other_size - n) < 1e-9 AS even,
-           [tie.tied FOR tie IN list_sort(list({standing: standing, tied: tied}) FILTER (opens))] AS ties
+           [tie.tied FOR tie IN list_sort(list({standing: standing, tied: tied}) FILTER (opens))]
+               AS ties
     FROM placed
     GROUP BY meeting, ground
 ),

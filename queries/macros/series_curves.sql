@@ -19,7 +19,8 @@ cells AS MATERIALIZED (
 lines AS MATERIALIZED (
     SELECT study, algorithm, dimension, function_id, component, cell, last_generation,
            uneven OR logged_rows <> run_count * last_generation AS ragged,
-           ceil(last_generation / coalesce(getvariable('points'), last_generation))::BIGINT AS stride
+           ceil(last_generation / coalesce(getvariable('points'), last_generation))::BIGINT
+               AS stride
     FROM (
         SELECT study, algorithm, dimension, function_id, component,
                count(*) AS logged_rows, greatest(max(generation), 1) AS last_generation
@@ -55,7 +56,8 @@ observed AS (
     FROM (
         SELECT cell, component, generation, value, NULL::DOUBLE AS weight
         FROM logged
-        JOIN (FROM lines WHERE NOT ragged) USING (study, algorithm, dimension, function_id, component)
+        JOIN (FROM lines WHERE NOT ragged)
+            USING (study, algorithm, dimension, function_id, component)
         WHERE (generation - 1) % stride = 0 OR generation = last_generation
         UNION ALL
         SELECT cell, component, generation, value, weight

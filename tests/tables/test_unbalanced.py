@@ -165,3 +165,18 @@ def test_an_archive_of_cut_off_runs_says_so(archive_of):
         da.ecdf(archive)
     with pytest.raises(da.DredesError, match="a: all its runs were cut off"):
         da.rank(archive)
+
+
+def test_one_optimum_holds_where_copied_archives_state_two(tmp_path):
+    cells = entrant("s", "better", lambda seed: Run(falling(0.2, 40, seed, 5), 2.0), [1])
+    cells |= entrant("t", "worse", lambda seed: Run(falling(0.1, 40, seed, 5), 5.0), [1])
+    archive = write(tmp_path, cells)
+    assert da.compare(archive).winner.item() == "better"
+    assert da.final_values(archive)["mean"].tolist() == approx([3, 3], abs=0.1)
+
+
+def test_the_headline_is_the_largest_budget_that_half_reached(archive_of):
+    budgets = [1000, 1000, 100, 100, 99, 10, 3]
+    cells = {("s", f"es{n}", 2, 1): [[5] * budget] for n, budget in enumerate(budgets)}
+    tiers = da.rank(archive_of(cells)).groupby(["tier", "budget"]).size()
+    assert tiers.to_dict() == {(1, 99): 5, (2, 1000): 2, (3, 10): 6, (4, 3): 7}
