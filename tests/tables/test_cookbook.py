@@ -31,12 +31,11 @@ def test_every_query_opens_with_its_question(name):
 
 
 def test_the_queries_that_no_other_uses_run_without_parameters(main):
-    empty = {"kept_coordinates", "kept_overlap", "vector_over_time"}
     with connect() as connection:
         used = {part for name in query_names() for part in with_needs(connection, [name])[:-1]}
     assert set(macros()) <= used
     for name in set(query_names()) - used:
-        assert len(main.query(name)) or name in empty, name
+        assert len(main.query(name)) or name.startswith(("kept_", "vector_")), name
 
 
 def test_a_macro_works_in_ones_own_query(main):

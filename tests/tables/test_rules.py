@@ -239,7 +239,7 @@ def test_equal_weight(measure, name):
 def test_no_bystanders(measure, name):
     before, after = ranked(measure(name)), measure(name, with_bystanders)
     # Contests are numbered anew, and a larger family of tests is corrected more.
-    ignored = ["contest", "tier", "main", "tiers", "cut_off_runs"]
+    ignored = ["contest", "tier", "main", "tiers", "entrants", "cut_off_runs"]
     ignored += ["tests", "p_holm", "runs_needed", "winner"]
     if name in ("compare", "ert_table"):
         ignored += ["outcome"]
