@@ -84,9 +84,10 @@ class Archive:
 
         >>> archive.query("dimension_frequency", top=5)
         """
-        text = query_text(name)
-        self.require_runs()
-        return self.sql(text, **variables)
+        result = self.sql(query_text(name), **variables)
+        if result.empty:
+            self.require_runs()
+        return result
 
     def summary(self) -> "pd.DataFrame":
         """What the selection holds, by study and dimension."""

@@ -1,6 +1,7 @@
 """Reading the state of other libraries' CMA-ES, without importing them or changing it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ class Adapter(NamedTuple):
     state: Callable[[Any], State]
     age: Callable[[Any], Age]
     start: Callable[[Any], tuple[float | None, ...]]  # the values of START_COLUMNS
+    has_converged: Callable[[Any], bool]  # by the optimiser's own rule, and not by a limit
     best: Callable[[Any], tuple[float | None, Any]] = lambda _: (None, None)  # a value, its point
 
 
@@ -64,6 +66,12 @@ def pycma_start(es: Any) -> tuple[float | None, ...]:
     cumulative = (rule.cs, rule.damps) if hasattr(rule, "damps") else (None, None)
     sigma = es.sigma0 * _pycma_initial_scale(es)
     return sp.popsize, sp.weights.mu, sigma, sp.weights.mueff, *cumulative, *rates
+
+
+def pycma_has_converged(es: Any) -> bool:
+    return bool(
+        es.stop(check=False).keys() - {"maxfevals", "maxiter", "timeout", "callback", "file"}
+    )
 
 
 def _pycma_initial_scale(es: Any) -> float:
@@ -111,13 +119,25 @@ def modcma_start(es: Any) -> tuple[float | None, ...]:
     return size, p.mu, None, rates.mueff, rates.cs, rates.damps, rates.cc, rates.c1, rates.cmu
 
 
+def modcma_has_converged(es: Any) -> bool:
+    if hasattr(es, "parameters"):
+        return bool(es.parameters.should_stop)
+    return es.p.settings.modules.restart_strategy.name == "STOP" and bool(es.p.criteria.any())
+
+
 # By the package that defines an optimiser's class, or a class that it inherits from.
 ADAPTERS = {
     "cma": Adapter(
-        pycma_state, lambda es: Age(0, es.countiter), pycma_start, lambda es: (es.best.f, es.best.x)
+        pycma_state,
+        lambda es: Age(0, es.countiter),
+        pycma_start,
+        pycma_has_converged,
+        lambda es: (es.best.f, es.best.x),
     ),
-    "cmaes": Adapter(cmaes_state, lambda es: Age(0, es.generation), cmaes_start),
-    "modcma": Adapter(modcma_state, modcma_age, modcma_start),
+    "cmaes": Adapter(
+        cmaes_state, lambda es: Age(0, es.generation), cmaes_start, lambda es: es.should_stop()
+    ),
+    "modcma": Adapter(modcma_state, modcma_age, modcma_start, modcma_has_converged),
 }
 
 
@@ -161,6 +181,12 @@ class Observer:
             None if pc is None else pc.copy(),
         )
         return state, is_start and len(self.starts) > 1
+
+    def has_converged(self) -> bool | None:
+        """Whether the optimiser's own rule says to stop, or None if that cannot be told."""
+        with suppress(LookupError, AttributeError):
+            return bool(_adapter(type(self._optimizer)).has_converged(self._optimizer))  # type: ignore[arg-type]
+        return None
 
     def point_with(self, value: float) -> Any:
         """The optimiser's best point, if it has that value."""

@@ -155,7 +155,7 @@ class Recorder:
             summary |= stated | {"cpu_seconds": clock() - started, "cut_off": cut_off}
             run = Run(problem.labels, problem.instance, fingerprint, summary, tables)
             if cut_off:
-                summary["stop_reason"] = INTERRUPTED
+                summary |= {"stop_reason": INTERRUPTED, "converged": None}
             elif seed is not None:
                 outcome = summary["seed"], summary["evaluations"], summary["f_best"]
                 run.fingerprint = seeded_fingerprint(problem.instance, *outcome)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.checks import finite_number, whole_number
+from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.recording.adapters import START_COLUMNS, Observer
 from dredes_analysis.recording.evaluations import Evaluations, as_numbers
 from dredes_analysis.recording.series import Series
@@ -116,6 +117,20 @@ class Trace:
                 self._values.x_best = self._observer.point_with(self._values.f_best)
         self._series.append(row | self._values.end_generation(), state)
 
+    def start(self, **parameters: float) -> None:
+        """Say how your own CMA-ES is set from the next generation on. An adapter does so itself.
+
+        The names are population_size, parents, sigma, mu_eff, c_sigma, d_sigma, c_c, c_1 and c_mu.
+        """
+        for name in parameters.keys() - START_COLUMNS:
+            raise DredesError(
+                f"a start has no parameter {name!r}{did_you_mean(name, START_COLUMNS)}"
+            )
+        given = {name: finite_number(value, name) for name, value in parameters.items()}
+        for name in given.keys() & {"population_size", "parents"}:
+            whole_number(given[name], name, 1)
+        self._observer.starts.append((self.generations + 1, *map(given.get, START_COLUMNS)))
+
     def contents(self) -> tuple[dict[str, Any], dict[str, Columns]]:
         """The run so far: its own columns of `runs`, and its other tables."""
         tables = self._values.tables(self.generations)
@@ -131,6 +146,7 @@ class Trace:
             "evaluations": self.evaluations,
             "f_best": self._values.f_best,
             "x_best": None if x_best is None else np.ravel(x_best).astype(float).tolist(),
+            "converged": self._observer.has_converged() if self.is_finished else None,
             "stop_reason": None if self.stop_reason is None else str(self.stop_reason),
         }
         return summary, tables

@@ -1,6 +1,7 @@
 """A table as Arrow holds it and as Parquet stores it."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import TYPE_CHECKING
 
 from dredes_analysis.store.schema import DEFAULTS
@@ -24,10 +25,8 @@ def conform(table: str, rows: "pa.Table", types: Mapping[str, str]) -> "pa.Table
     import pyarrow as pa
 
     given = dict(zip(rows.column_names, rows.columns, strict=True))
-    columns = {
-        name: given[name] if name in given else pa.nulls(len(rows), arrow_type(kind))
-        for name, kind in types.items()
-    }
+    nulls = cache(lambda kind: pa.nulls(len(rows), arrow_type(kind)))  # one array serves them all
+    columns = {name: given[name] if name in given else nulls(kind) for name, kind in types.items()}
     for name, default in DEFAULTS.get(table, {}).items():
         if name in columns:
             columns[name] = columns[name].fill_null(default)

@@ -44,6 +44,7 @@ COLUMNS = {
         "cpu_seconds": "DOUBLE",
         "fingerprint": "VARCHAR",
         "cut_off": "BOOLEAN",
+        "converged": "BOOLEAN",
         "budget": "BIGINT",
         "instance_name": "VARCHAR",
         "source": "VARCHAR",

@@ -84,14 +84,13 @@ def _joined(parts: list[Any], lengths: list[int], kind: str) -> pa.Array:
     """One column of several runs. What a run lacks is NULL."""
     filled = [(part, rows) for part, rows in zip(parts, lengths, strict=True) if rows]
     shapes = {part.shape[1:] if isinstance(part, np.ndarray) else None for part, _ in filled}
-    if len(shapes) == 1 and None not in shapes:
+    if len(filled) > 1 and len(shapes) == 1 and None not in shapes:
         return _array(np.concatenate([part for part, _ in filled]), kind)
-    return pa.concat_arrays(
-        [
-            pa.nulls(rows, arrow_type(kind)) if part is None else _array(part, kind)
-            for part, rows in filled
-        ]
-    )
+    arrays = [
+        pa.nulls(rows, arrow_type(kind)) if part is None else _array(part, kind)
+        for part, rows in filled
+    ]
+    return arrays[0] if len(arrays) == 1 else pa.concat_arrays(arrays)  # one long run is not copied
 
 
 def _array(values: Any, kind: str) -> pa.Array:

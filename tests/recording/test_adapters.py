@@ -166,3 +166,12 @@ def test_restarts_are_marked(ipop, tmp_path):
     assert set(first_generations[1:] - rows.generation[rows.reset]) in ({0}, {1})
     assert archive.sql("FROM runs").resets.item() == 2
     assert starts.c_mu.is_monotonic_increasing and starts.c_1[0] == pytest.approx(0.065, rel=0.03)
+
+
+@pytest.mark.parametrize(("options", "converged"), [({"tolfun": 1}, True), ({"maxiter": 5}, False)])
+def test_pycma_s_own_stop_is_told_from_a_limit(options, converged, tmp_path):
+    with da.Recorder(tmp_path, algorithm="pycma").run("ellipsoid", dimension=D) as run:
+        es = cma.CMAEvolutionStrategy([1] * D, 1, {"verbose": -9, "seed": 1} | options)
+        es.optimize(run.watch(ellipsoid), callback=lambda es: run.record(optimizer=es))
+        run.stop_reason = "whatever the user writes"
+    assert da.Archive(tmp_path).sql("FROM runs").converged.item() == converged

@@ -257,3 +257,13 @@ def test_misuse_is_explained(use, message, recorder):
 def test_a_name_needs_a_dimension(recorder):
     with pytest.raises(da.DredesError, match="dimension must be"), recorder.run("f"):
         pass
+
+
+def test_an_own_strategy_states_its_starts(recorder):
+    with recorder.run("f", dimension=2) as run:
+        for size in (2, 4):
+            run.start(population_size=size, c_mu=size / 100)
+            run.record([1] * size, reset=size > 2)
+    starts = table(recorder, "SELECT generation, population_size, c_mu FROM starts ORDER BY 1")
+    assert starts.values.tolist() == [[1, 2, 0.02], [2, 4, 0.04]]
+    assert table(recorder, "FROM runs").resets.item() == 1
