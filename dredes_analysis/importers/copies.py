@@ -1,13 +1,15 @@
 """Runs that are in one import twice, and the fingerprints of the others."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
 from dredes_analysis.common.files import checksum
-from dredes_analysis.importers.likeness import Detail, content_of, detail_of
+from dredes_analysis.importers.likeness import MANY_RUNS, Detail, content_of, detail_of
 from dredes_analysis.importers.reading import Reading
+from dredes_analysis.store import Labels
 
-MANY_RUNS = 5
+Key = tuple[Labels, bytes, int]  # with the content, and which of a file's equal runs it is
 
 
 def drop_copies(readings: list[Reading]) -> int:
@@ -16,31 +18,31 @@ def drop_copies(readings: list[Reading]) -> int:
     A run is a copy if an earlier file has it with its labels and seed. Without seeds, it takes a
     whole file that repeats another in a way that two experiments would not.
     """
-    holders: dict[Hashable, list[Reading]] = defaultdict(list)
-    sizes, ordinals = {}, Counter[Hashable]()
+    holders: dict[Key, list[Reading]] = defaultdict(list)  # the files that have a run
+    sizes: dict[int, int] = {}
+    ordinals: dict[Hashable, int] = defaultdict(int)
     copies = 0
     for reading in readings:
-        repeats, keys = Counter[Hashable](), []
+        repeats: dict[Hashable, int] = defaultdict(int)
+        keys = []
         for run in reading.runs:
-            repeats[key := (run.labels, content_of(run))] += 1
-            keys.append((*key, repeats[key]))
-        detail = detail_of(reading.runs)
-        original = _original(reading, detail, [holders.get(key, []) for key in keys], sizes)
+            repeats[content := (run.labels, content_of(run))] += 1
+            keys.append((*content, repeats[content]))
+        detail, source = detail_of(reading.runs), reading.file.source
+        earlier = [holders[key][:1] + holders[key][-1:] for key in keys]
+        original = _original(reading, detail, earlier, sizes)
         sizes[id(reading)] = len(keys)
-        # Values that many runs share are told apart by their files, also on other machines.
-        origin = "" if detail == Detail.TELLING else reading.file.source
         kept = []
-        for run, key in zip(reading.runs, keys, strict=True):
+        for run, key, files in zip(reading.runs, keys, earlier, strict=True):
             is_seeded = run.summary.get("seed") is not None
-            if any(
-                is_seeded or holder is original for holder in holders[key][:1] + holders[key][-1:]
-            ):
+            if files and (is_seeded or any(file is original for file in files)):
                 continue
             holders[key].append(reading)
-            own = key[1], "" if is_seeded else origin
-            ordinals[run.labels, own] += 1
-            run.fingerprint = checksum(repr((own, ordinals[run.labels, own])).encode())
-            run.summary["source"] = reading.file.source
+            # Values that many runs share are told apart by their files, also on other machines.
+            own = key[1] if is_seeded or detail == Detail.TELLING else key[1] + os.fsencode(source)
+            ordinals[named := (run.labels, own)] += 1
+            run.fingerprint = checksum(b"%s %d" % (own, ordinals[named]))
+            run.summary["source"] = source
             kept.append(run)
         copies += len(reading.runs) - len(kept)
         reading.runs = kept
@@ -51,16 +53,13 @@ def _original(
     reading: Reading, detail: Detail, holders: list[list[Reading]], sizes: dict[int, int]
 ) -> Reading | None:
     """The earlier file that this one is a copy of, if need be a shorter or a longer one."""
-    if detail != Detail.TELLING and len(holders) < MANY_RUNS:
+    if not any(holders) or (detail != Detail.TELLING and len(holders) < MANY_RUNS):
         return None
-    earlier = {id(other): other for found in holders for other in found[:1] + found[-1:]}
-    counts = Counter(key for found in holders for key in {id(o) for o in found[:1] + found[-1:]})
-    for key, shared in counts.most_common(1):
-        is_namesake = earlier[key].file.path.name == reading.file.path.name
-        if shared == len(holders) == sizes[key] and (is_namesake or shared > 1):
-            return earlier[key]
-        if shared in (len(holders), sizes[key]) and detail == Detail.TELLING:
-            own = [run for run, found in zip(reading.runs, holders, strict=True) if found]
-            if detail_of(own) == Detail.TELLING and max(len(holders), sizes[key]) > 1:
-                return earlier[key]
-    return None
+    earlier = {id(other): other for found in holders for other in found}
+    ((key, shared),) = Counter(key for found in holders for key in {*map(id, found)}).most_common(1)
+    is_namesake = earlier[key].file.path.name == reading.file.path.name
+    if shared == len(holders) == sizes[key]:
+        return earlier[key] if is_namesake or shared > 1 else None
+    own = [run for run, found in zip(reading.runs, holders, strict=True) if found]
+    is_part = shared in (len(holders), sizes[key]) and detail_of(own) == Detail.TELLING
+    return earlier[key] if is_part else None

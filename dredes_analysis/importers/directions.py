@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dredes_analysis.importers.likeness import values_of
 from dredes_analysis.importers.reading import EITHER_DIRECTION, Question, Reading
 
 # How many standard deviations of chance a trend must exceed.
@@ -85,7 +86,7 @@ def _direction_matters(readings: list[Reading]) -> bool:
     seen = set()
     for run in (run for reading in readings for run in reading.runs):
         rows = run.tables["iterations"]
-        values = rows.get("f_generation", rows["f_best"])
+        values = values_of(rows)
         seen.update(np.unique(values[np.isfinite(values)])[:2].tolist())
         if len(seen) > 1 or ("f_mean" in rows and (rows["f_mean"] != values).any()):
             return True

@@ -4,6 +4,7 @@ import codecs
 import os
 import tempfile
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -23,7 +24,7 @@ class File:
     path: Path
     name: str  # for messages: the path as the user wrote it, continued inside packed files
 
-    @property
+    @cached_property
     def source(self) -> str:
         """Its name and its folder's, which stay the same when a whole experiment is moved."""
         return "/".join(Path(os.path.abspath(self.path)).parts[1:][-2:])  # noqa: PTH100
@@ -69,7 +70,7 @@ class InMemory(File):
     path: Path = Path()
     name: str = "the table"
 
-    @property
+    @cached_property
     def source(self) -> str:
         return ""
 
@@ -93,7 +94,7 @@ class Listing:
         def found(path: Path) -> File:
             return File(path, str(top.name / path.relative_to(top.path)))
 
-        paths = []  # All files are counted first, so that too many are refused at once.
+        paths: list[Path] = []  # All are counted first, so that too many are refused at once.
         for folder, subfolders, names in os.walk(top.path, onerror=_cannot_list):
             if names and Store(Path(folder).absolute()).exists:
                 self.archives.append(found(Path(folder)))

@@ -12,6 +12,7 @@ import numpy as np
 from dredes_analysis.store import Columns, Run
 
 ROWS_WEIGHED = 200
+MANY_RUNS = 5  # two experiments do not repeat so many, however plain each is
 
 
 class Detail(IntEnum):
@@ -24,6 +25,11 @@ class Detail(IntEnum):
 
 def curve_of(run: Run) -> Columns:
     return run.tables.get("iterations") or run.tables["progress"]
+
+
+def values_of(curve: Columns) -> np.ndarray:
+    """The values as the source has them: each row's own, or else the best so far."""
+    return curve["f_generation" if "f_generation" in curve else "f_best"]
 
 
 def detail_of(runs: Sequence[Run], least: int = 3) -> Detail:
@@ -45,7 +51,7 @@ def content_of(run: Run) -> bytes:
     for name, column in sorted(curve_of(run).items()):
         if name != "precision":
             digest.update(name.encode())
-            digest.update(np.ascontiguousarray(column))
+            digest.update(np.ascontiguousarray(column).data)
     return digest.digest()
 
 

@@ -11,19 +11,20 @@ from functools import cache
 import numpy as np
 
 from dredes_analysis.importers.likeness import (
+    MANY_RUNS,
     Detail,
     agree,
     curve_of,
     detail_of,
     rounding,
     shared_columns,
+    values_of,
 )
 from dredes_analysis.importers.reading import FoundRun, Reading
 from dredes_analysis.importers.stored import Curves, HeldRun
 from dredes_analysis.store import FIRST_NAMED_FUNCTION, UNKNOWN_DIMENSION, Columns, Labels
 
 Pair = tuple[FoundRun, HeldRun]
-MANY_RUNS = 5
 
 
 class Matcher:
@@ -172,7 +173,7 @@ class Matcher:
         if "generation" not in found or "generation" not in stored:
             return _is_same_progress(run, held, stored)
         if run.labels.maximize != held.labels.maximize:
-            found, stored = _as_logged(found), _as_logged(stored)
+            found, stored = {"f_best": values_of(found)}, {"f_best": values_of(stored)}
         rows = min(len(found["f_best"]), len(stored["f_best"]))
         names = shared_columns(found, stored, rows)
         return all(
@@ -199,10 +200,6 @@ def _is_same_problem(run: FoundRun, held: Labels, study: str) -> bool:
         is_same = found.function_id == held.function_id
     is_unnamed = held.function_name in (study, study.removesuffix(f"-{held.suite}"))
     return len(dimensions) < 2 and (is_same or is_unnamed or not run.names_function)
-
-
-def _as_logged(curve: Columns) -> Columns:
-    return {"f_best": curve.get("f_generation", curve["f_best"])}
 
 
 def _is_same_progress(run: FoundRun, held: HeldRun, stored: Columns) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.files import checksum
-from dredes_analysis.importers.likeness import Detail, curve_of, detail_of
+from dredes_analysis.importers.likeness import Detail, curve_of, detail_of, values_of
 from dredes_analysis.importers.matching import Matcher, Pair
 from dredes_analysis.importers.reading import FoundRun, Options, Reading
 from dredes_analysis.importers.stored import HeldRun, held_runs
@@ -130,7 +130,7 @@ def _refuse_misread_runs(matcher: Matcher, new: list[FoundRun]) -> None:
         old = known[key].get((totals.get("evaluations"), distance)) if distance else None
         if old and old.f_best != totals["f_best"]:
             raise _contradiction(old, f"with another f_opt than {totals['f_opt']!r}")
-        values = curve.get("f_generation", curve["f_best"])
+        values = values_of(curve)
         if "generation" in curve and len(values) > 2 and detail_of([run]) > Detail.NONE:
             old = known[key].get((f"{len(values)} rows", values[-1]))
             for column in matcher.curves.of(old).values() if old else ():

@@ -1,6 +1,8 @@
 """Tables that Optuna, DEAP, pymoo and nevergrad write during the test."""
 
 import random
+import sys
+import types
 
 import numpy as np
 import pandas as pd
@@ -105,9 +107,12 @@ def test_nevergrads_logger(tmp_path, imported):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_nevergrads_benchmark_results(tmp_path, imported):
-    pytest.importorskip("cv2")  # which nevergrad's benchmarks import
-    from nevergrad.benchmark import Experiment
+def test_nevergrads_benchmark_results(tmp_path, imported, monkeypatch):
+    # The package's own __init__ would import every benchmark, and with them torch and OpenCV.
+    package = types.ModuleType("nevergrad.benchmark")
+    package.__path__ = [f"{pytest.importorskip('nevergrad').__path__[0]}/benchmark"]
+    monkeypatch.setitem(sys.modules, package.__name__, package)
+    from nevergrad.benchmark.xpbase import Experiment
     from nevergrad.functions import ArtificialFunction
 
     frame = pd.DataFrame(

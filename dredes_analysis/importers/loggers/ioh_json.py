@@ -102,10 +102,9 @@ def _scenarios(reading: Reading, index: dict[str, Any]) -> dict[str, Scenario]:
             map(_entry, scenario["runs"])
         )
     if suite.lower() == "sbox" or ("bbob" not in suite.lower() and _is_sbox(reading, scenarios)):
-        for path, (labels, *rest) in scenarios.items():
-            scenarios[path] = Scenario(
-                labels._replace(suite="sbox") if labels.suite == "bbob" else labels, *rest
-            )
+        for path, found in scenarios.items():
+            if found.labels.suite == "bbob":
+                scenarios[path] = found._replace(labels=found.labels._replace(suite="sbox"))
     return scenarios
 
 

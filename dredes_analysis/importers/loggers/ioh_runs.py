@@ -50,21 +50,32 @@ def read_scenario(reading: Reading, log: Log, scenario: Scenario) -> None:
     maximize = labels.maximize and optimum is None
     penalties = ioh_logs.penalties(log, names, labels)
     positions = ioh_logs.position_columns(log, names, labels)
+    if penalties is not None:
+        values = values + penalties * (-1 if maximize else 1)
+    # Most runs log only improvements and a closing row. Seen at once, that spares work on each.
+    improves = (np.greater if maximize else np.less)(values[1:], values[:-1])
+    setbacks = np.r_[
+        0, np.cumsum(~(improves & (counts[1:] > counts[:-1]) & np.isfinite(values[:-1])))
+    ]
     is_whole = []
     for entry, section in pairs:
-        evaluations, seen = counts[section.rows], values[section.rows]
-        last = int(evaluations[-1])
+        start, stop = section.rows.start, section.rows.stop
+        last = int(counts[stop - 1])
         # The logger closes every run with a row, but a lone run gives no proof of that.
         is_whole.append(last >= ((entry.evaluations if len(pairs) > 1 else entry.best_at) or 0))
-        if penalties is not None:
-            seen = seen + penalties[section.rows] * (-1 if maximize else 1)
+        end = stop - (last != entry.best_at and not (stop - start < 2 or improves[stop - 2]))
+        if setbacks[end - 1] == setbacks[start] and counts[end - 1] == entry.best_at:
+            progress = {"evaluations": counts[start:end], "f_best": values[start:end]}
         else:
+            evaluations, seen = counts[start:stop], values[start:stop]
             # A logger that follows improvements starts at 1, and its index knows the true best.
             too_good = distance(seen, entry.best or 0, maximize) < -IGNORED_GAIN
-            if too_good.any() and entry.best_at and evaluations[0] == 1 and fits(entry, section):
+            is_checked = penalties is None and entry.best_at and evaluations[0] == 1
+            if is_checked and too_good.any() and fits(entry, section):
                 evaluations, seen = evaluations[~too_good], seen[~too_good]
                 reading.notes.append(PENALISED)
-        progress, summary = _with_index(entry, evaluations, seen, maximize)
+            progress = _progress(entry, evaluations, seen, maximize)
+        summary = _final_values(entry, progress)
         summary["evaluations"] = max(last, entry.evaluations or 0)
         if summary["x_best"] is None and positions:
             row = section.rows.start + np.searchsorted(
@@ -82,32 +93,35 @@ def read_scenario(reading: Reading, log: Log, scenario: Scenario) -> None:
     require_whole_last_run(reading, log, is_whole)
 
 
-def _with_index(
-    entry: Entry, evaluations: np.ndarray, values: np.ndarray, maximize: bool
-) -> tuple[Columns, dict[str, Any]]:
-    """The index has the best value's digits, its point, and its time if no trigger logged it."""
+def _progress(entry: Entry, evaluations: np.ndarray, values: np.ndarray, maximize: bool) -> Columns:
+    """With the index's best, if no trigger logged it."""
     if len(values) > 1 and np.isinf(values[0]) and (values[0] < 0) == maximize:  # no value yet
         evaluations, values = evaluations[1:], values[1:]
     progress = progress_of(evaluations, values, maximize)
-    best = math.nan if entry.best is None else entry.best
-    gain = distance(float(progress["f_best"][-1]), best, maximize)
+    gain = distance(float(progress["f_best"][-1]), entry.best, maximize)
     if gain > IGNORED_GAIN and entry.best_at and entry.best_at not in evaluations:
         at = np.searchsorted(evaluations, entry.best_at)
-        rows = np.insert(evaluations, at, entry.best_at), np.insert(values, at, best)
+        rows = np.insert(evaluations, at, entry.best_at), np.insert(values, at, entry.best or 0)
         progress = progress_of(*rows, maximize)
-    summary: dict[str, Any] = {"f_best": progress["f_best"][-1], "x_best": None}
-    if abs(best - float(summary["f_best"])) <= ROUNDING:
-        summary["f_best"] = best
-        if progress["f_best"][-1] == 0:  # which would pass any target
-            progress["f_best"][-1] = best
-        x = (entry.details.get("best") or {}).get("x")
-        if isinstance(x, list) and x and all(type(value) in (float, int) for value in x):
-            summary["x_best"] = list(map(float, x))
-    return progress, summary
+    return progress
+
+
+def _final_values(entry: Entry, progress: Columns) -> dict[str, Any]:
+    """The index has all digits of the best value, and its point."""
+    logged = float(progress["f_best"][-1])
+    if entry.best is None or not abs(entry.best - logged) <= ROUNDING:
+        return {"f_best": logged, "x_best": None}
+    if logged == 0:  # which would pass any target
+        progress["f_best"][-1] = entry.best
+    x = entry.details["best"].get("x")
+    is_point = isinstance(x, list) and x and {*map(type, x)} <= {float, int}
+    return {"f_best": entry.best, "x_best": list(map(float, x)) if is_point else None}
 
 
 def _take_attributes(entry: Entry, run: FoundRun) -> dict[str, str]:
     """Put the run attributes that the archive has columns for there, and return the others."""
+    if len(entry.details) <= 3 and "instance" in entry.details and "best" in entry.details:
+        return {}
     own = {k: v for k, v in entry.details.items() if k not in ("instance", "evals", "best")}
     if isinstance(seed := own.get("seed"), int | float) and 0 <= seed < 2**63 and seed % 1 == 0:
         run.summary["seed"] = int(own.pop("seed"))

@@ -12,7 +12,7 @@ BOXED_SUITES = ("bbob", "sbox")
 BOX = 5.0
 LARGEST_BUILT = 100  # ioh takes seconds to build a problem in more dimensions
 # ioh logs distances from these. Asking it for them would crash it in a dimension that it lacks.
-CEC_OPTIMA = {
+CEC_OPTIMA: dict[str, dict[int, float]] = {
     "cec2022": dict(
         enumerate((300, 400, 600, 800, 900, 1800, 2000, 2200, 2300, 2400, 2600, 2700), 1001)
     ),
@@ -89,4 +89,4 @@ def _problem(labels: Labels, instance: int) -> Any:
     import ioh
 
     kind = getattr(ioh.ProblemClass, labels.suite.upper())
-    return ioh.get_problem(labels.function_id, instance, labels.dimension, kind)
+    return ioh.get_problem(labels.function_id or 0, instance, labels.dimension, kind)

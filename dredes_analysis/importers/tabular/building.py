@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from dredes_analysis.importers.generations import NO_DIMENSION, generational_run
+from dredes_analysis.importers.likeness import values_of
 from dredes_analysis.importers.reading import SHEET, FoundRun, Reading
 from dredes_analysis.importers.tabular.headings import LABELS, ROLES
 from dredes_analysis.importers.tabular.roles import Roles
@@ -214,7 +215,7 @@ def _run(
     if "f_best" not in columns and "f_generation" not in columns:  # only distances
         summary["f_opt"] = f_opt = summary["f_opt"] or 0.0
         columns["f_best"] = f_opt + columns["precision"] * (-1 if labels.maximize else 1)
-    values = columns.get("f_generation", columns.get("f_best"))
+    values = values_of(columns)
     tables = {}
     for role, matrix in coordinates.items():
         own = values if role == "x" else columns.get("f_best", values)

@@ -123,8 +123,8 @@ def _add_runs(reading: Reading, roles: Roles, library: Library) -> None:
     if role in ("f_best", "best") and "f_generation" in roles:
         columns["f_generation"] = objective.read_values(roles, "f_generation")
         if direction:
-            both = (column[shape.grouping.order] for column in columns.values())
-            objective.check_same_objective(roles, *both, direction.maximize)  # type: ignore[call-arg]
+            best, own = (column[shape.grouping.order] for column in columns.values())
+            objective.check_same_objective(roles, best, own, direction.maximize)
     del values
     reading.format = f"{library.name or 'a table'}, a row for each {shape.row_is}"
     add_runs(reading, roles, shape, columns, maximize)
