@@ -67,7 +67,7 @@ def time_reversal_asymmetry_statistic(x: Block, lag: int) -> np.ndarray:
 
 
 @calculator
-def query_similarity_count(x: Block, **parameters: object) -> float:
+def query_similarity_count(x: Block, query: object = None, threshold: float = 0.0) -> float:
     """tsfresh's default settings hold this calculator without a query to look for."""
-    only_if(parameters.get("query") is None)
+    only_if(query is None)
     return np.nan
