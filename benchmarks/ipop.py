@@ -2,7 +2,8 @@
 
 dredes runs the study `bbob`. pycma runs with coco-experiment and its observer, and modcma with
 ioh's logger. pycma is so slow that it gets the first instances only, so the ratios are of the time
-for an evaluation. The default takes about 90 s; `--dimensions 2 3 5 10 20 40` is the whole study.
+for an evaluation. The default takes a few minutes;
+`--dimensions 2 3 5 10 20 40` is the whole study.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """The expected running time of IPOP and BIPOP on multimodal BBOB functions, against pycma's.
 
 Both start uniformly in [-4, 4] with σ = 2, use active CMA, and stop at the precision 1e-8.
-The interval is a bootstrap's 95% interval for the ratio. `--runs 20` takes about eight minutes.
+The interval is a bootstrap's 95% interval for the ratio. `--runs 10` takes about seven minutes.
 """
 
 import argparse
@@ -62,10 +62,10 @@ def ert(results):
         return results[..., 0].sum(axis=-1) / results[..., 1].sum(axis=-1)
 
 
-def main(runs):
+def main(runs, restarts):
     rng = np.random.default_rng(0)
     print_header("Restarts", "Function", "pycma", "dredes", "Ratio", "Interval")
-    for restart in ("ipop", "bipop"):
+    for restart in restarts:
         ratios = []
         for function, d in PROBLEMS:
             seeds = enumerate([*INSTANCES] * runs)
@@ -83,5 +83,6 @@ def main(runs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2, help="of pycma on each of five instances")
+    parser.add_argument("--restarts", nargs="+", default=["ipop", "bipop"])
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        main(parser.parse_args().runs)
+        main(**vars(parser.parse_args()))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from runner.strategy.strategy import Strategy
 
 ROUNDING = 1e-8
+MOST_KEPT_WEIGHTS = 1_000
 
 
 class Group(NamedTuple):
@@ -47,7 +48,8 @@ class OwnRules:
         self._groups: list[Group] = []
         self._started = np.zeros(len(seeds), np.bool_)
         self._any_started = False
-        self._last_weights: dict[bytes, np.ndarray] = {}
+        self._weights_key = np.zeros(len(seeds), np.int64)  # of those in force, or 0
+        self._constants: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     @cached_property
     def rngs(self) -> list[np.random.Generator]:
@@ -55,6 +57,7 @@ class OwnRules:
 
     def forget(self, run: int) -> None:
         self._started[run] = self._any_started = True
+        self._weights_key[run] = 0
 
     def record(self, name: str, runs: np.ndarray, values: Any) -> None:
         if name not in self.series:
@@ -106,27 +109,39 @@ class OwnRules:
             yield runs._runs[unusable], f"returned the step size {sigma[unusable][0]}"
 
     def _take_samples(self, runs: Runs, answer: Any) -> Iterator[tuple[Any, str]]:
-        rows = runs._normal_rows()
-        n, samples, d = len(runs), rows[1].shape[1], runs.dimension
+        rows = runs._normal_rows
+        n, samples, d = len(runs), rows.shape[1], runs.dimension
         z = _numbers(answer, "returned", (n, samples, d), (n, runs.population_size, d))
-        self.strategy.normals.block[rows] = z[:, :samples]
+        self.strategy.normals.block.reshape(-1, d)[rows] = z[:, :samples]
         yield from _not_finite(runs, z, "returned NaN or infinity")
 
     def _take_weights(self, runs: Runs, answer: Any) -> Iterator[tuple[Any, str]]:
         n, lam, strategy = len(runs), runs.population_size, self.strategy
         length = min(max(1, *np.shape(answer)[-1:], 1), lam)
         weights = _numbers(answer, "returned", (n, length), (length,))
-        key = runs._runs.tobytes()
-        if np.array_equal(self._last_weights.get(key, ()), weights):
-            return
-        self._last_weights[key], weights = weights.copy(), np.broadcast_to(weights, (n, length))
+        weights = weights.reshape(-1, length)
+        # Mostly all runs get the same weights as before, and then their constants stand.
+        is_shared = len(weights) == 1 or bool((weights == weights[0]).all())
+        key = hash((lam, weights[0].tobytes())) if is_shared else 0
+        rows = runs._runs[self._weights_key[runs._runs] != key] if is_shared else runs._runs
+        self._weights_key[rows] = key
+        if key in self._constants and len(rows):
+            strategy.set_constants(rows, *self._constants[key])
+        elif len(rows):
+            weights = np.broadcast_to(weights[0], (len(rows), length)) if is_shared else weights
+            yield from self._derive_constants(rows, lam, weights, key)
+
+    def _derive_constants(
+        self, runs: np.ndarray, lam: int, weights: np.ndarray, key: int
+    ) -> Iterator[tuple[Any, str]]:
+        strategy, length = self.strategy, weights.shape[1]
         mu = np.count_nonzero(weights > 0, axis=1)
-        most = lam // 2 if strategy.state.c["pairwise"][runs._runs[0]] else lam
+        most = lam // 2 if strategy.state.c["pairwise"][runs[0]] else lam
         positive_first = ((weights > 0) == (np.arange(length) < mu[:, None])).all(axis=1)
         usable = np.isfinite(weights).all(axis=1) & positive_first & (mu >= 1) & (mu <= most)
         if not usable.all():
             yield (
-                runs._runs[~usable],
+                runs[~usable],
                 f"returned {weights[~usable][0].tolist()!s:.100}; weights are finite, best first, "
                 f"and begin with 1 to {most} positive ones",
             )
@@ -135,8 +150,10 @@ class OwnRules:
         for kind in np.unique(kinds[usable]).tolist():
             rows = weights[kinds == kind, : kind if kind > 0 else length]
             rows = rows / rows[:, : abs(kind)].sum(axis=1, keepdims=True)
-            derived = constants(strategy.settings, runs.dimension, lam, rows)
-            strategy.set_constants(runs._runs[kinds == kind], *derived)
+            c, rows = constants(strategy.settings, strategy.dimension, lam, rows)
+            strategy.set_constants(runs[kinds == kind], c, rows)
+            if key and len(self._constants) < MOST_KEPT_WEIGHTS:
+                self._constants[key] = c[:1], rows[:1]
 
     def _take_state(self, runs: Runs, answer: Any) -> Iterator[tuple[Any, str]]:
         if answer is not None and answer is not runs:
@@ -178,7 +195,6 @@ class OwnRules:
                     alike[part.lam, _shape_of(part.memory, len(part.runs))].append(part)
             self._groups = [_joined(groups) for groups in alike.values()]
         self._started[:] = self._any_started = False
-        self._last_weights.clear()
 
 
 class _Unusable(DredesError):

@@ -1,6 +1,7 @@
 """What a user's own rule is given: some runs of a batch, as arrays with the run as first axis."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,12 +63,13 @@ class Runs:
         first = self._strategy.state.now["first_row"][self._runs]
         return of_batch.take(first[:, None] + np.arange(self.population_size), axis=0)
 
-    def _normal_rows(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where the generation's normal vectors are in the batch's block of them."""
+    @cached_property
+    def _normal_rows(self) -> np.ndarray:
+        """Where the generation's normal vectors are among all rows of the batch's block."""
         state, runs = self._strategy.state, self._runs
         samples = int(state.c["samples"][runs[0]])
         first = state.now["drawn"][runs] - (0 if self._rules.values is None else samples)
-        return runs[:, None], first[:, None] + np.arange(samples)
+        return (runs * self._strategy.normals.block.shape[1] + first)[:, None] + np.arange(samples)
 
 
 def _array(name: str) -> Callable[[Runs], np.ndarray]:
@@ -91,7 +93,7 @@ _READERS: dict[str, Callable[[Runs], Any]] = {
     "generation": lambda r: r._strategy.state.now["generation"][r._runs] + 1,
     "B": lambda r: r._strategy.state.B[r._runs].swapaxes(1, 2),
     "weights": _weights,
-    "z": lambda r: r._strategy.normals.block[r._normal_rows()],
+    "z": lambda r: r._strategy.normals.block.reshape(-1, r.dimension).take(r._normal_rows, axis=0),
     "y": lambda r: r._strategy.state.y[r._runs, : r.population_size],
     "points": lambda r: r._rows(None if r._rules.values is None else r._strategy.points),
     "values": lambda r: r._rows(r._rules.values),
