@@ -2,7 +2,7 @@
 
     python benchmarks/decisions.py [selection] [performance] [variables] [--full] [--archive FOLDER]
 
-`--full` gives the figures of docs/methods/decisions.md and docs/paper.md, in about six minutes of
+`--full` gives the figures of docs/methods/decisions.md and docs/paper.md, in about seven minutes of
 CPU time. Without it the studies are much smaller, and the scores lower and noisier. A named archive
 is kept, so that a second call runs nothing again.
 
@@ -92,13 +92,13 @@ def performance(folder, full):
     groupings = [dict(zip(functions, random.permutation(24) % 4, strict=True)) for _ in range(10)]
     results = {
         "R², targets hit": [da.regress(features, hits)],
-        "The same by extra trees": [da.regress(features, hits, estimator=ExtraTreesRegressor())],
-        "The same in k-fold": [da.regress(features, hits, "kfold", folds=10)],
+        "R², by extra trees": [da.regress(features, hits, estimator=ExtraTreesRegressor())],
+        "R², k-fold": [da.regress(features, hits, "kfold", folds=10)],
         "R², shuffled targets": [da.regress(features, shuffled(hits["targets_hit"]))],
         "Variant": [da.classify(features, cv="function", folds=8)],
         "Variant, shuffled labels": [da.classify(features, shuffled(algorithms), folds=8)],
         "Function": [da.classify(features, "function_id")],
-        "The same in k-fold ": [da.classify(features, "function_id", "kfold")],
+        "Function, k-fold": [da.classify(features, "function_id", "kfold")],
         "Ten random groupings of the functions": [da.classify(features, g) for g in groupings],
     }
     print_header("Task", "Held out", "Score", "Baseline")
