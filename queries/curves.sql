@@ -7,7 +7,7 @@
 WITH parts AS (
     SELECT contest_id, entrant_id, problem, measure, list_sort(list(ground)) AS grounds
     FROM (
-        SELECT *, unnest(grounds) AS ground
+        SELECT contest_id, entrant_id, unnest(grounds) AS ground
         FROM (
             FROM contestants
             QUALIFY has_rival OR NOT bool_or(has_rival) OVER (PARTITION BY entrant_id, dimension)

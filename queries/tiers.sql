@@ -11,7 +11,7 @@
 WITH entries AS MATERIALIZED (
     SELECT contest_id, has_rival, entrant_id, problem, min(allowance) AS allowance,
            max(longest) AS longest, max(first_logged) AS first_logged
-    FROM (SELECT *, unnest(grounds) AS ground FROM contestants)
+    FROM (SELECT contest_id, has_rival, entrant_id, unnest(grounds) AS ground FROM contestants)
     JOIN entrant_starts USING (entrant_id, ground)
     GROUP BY ALL
 ),
