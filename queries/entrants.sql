@@ -5,7 +5,7 @@
 -- A suite and dimension whose runs were all cut off has rows without a contest.
 WITH everybody AS (
     SELECT suite, dimension, entrant_id, count_if(cut_off)::BIGINT AS cut_off_runs,
-           bool_and(cut_off) AS all_cut_off
+           bool_and(cut_off) AS all_cut_off, min(restart) AS restart
     FROM run_labels
     GROUP BY ALL
 ),
@@ -76,5 +76,4 @@ SELECT contest, tier, coalesce(main AND tier = 1, false) AS main, suite, dimensi
        study, algorithm, entrant, coalesce(runs, 0) AS runs, cut_off_runs, restart, left_out
 FROM verdicts
 JOIN entrant_names USING (entrant_id)
-LEFT JOIN (SELECT study, algorithm, restart FROM algorithms) USING (study, algorithm)
 ORDER BY suite, dimension, contest_id, tier, left_out IS NOT NULL, entrant_id

@@ -36,5 +36,10 @@ labels AS (
     FROM identified
 )
 SELECT run_id, labels.*, instance, run, maximize, f_opt, f_best, precision, evaluations,
-       generations, budget, stop_reason, cpu_seconds, coalesce(cut_off, false) AS cut_off
-FROM stored JOIN labels USING (study, algorithm, dimension, function_id)
+       generations, budget, stop_reason, cpu_seconds, cut_off, restart,
+       -- Only the runner states a rule for restarts, and only its stop reasons are not free text.
+       (converged OR (restart IS NOT NULL AND stop_reason IN ('stagnation', 'target'))) IS TRUE
+           AS converged
+FROM stored
+JOIN labels USING (study, algorithm, dimension, function_id)
+LEFT JOIN (SELECT study, algorithm, restart FROM algorithms) USING (study, algorithm)

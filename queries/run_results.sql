@@ -31,12 +31,8 @@ measured AS (
            if(measure = 'f_best', direction, 1) AS sign,
            -- least() skips NULL and takes NaN as greatest.
            least(loss_of(f_best, precision, measure, direction, optimum), 'infinity') AS loss,
-           -- A run that is solved has no more to gain, and the runner has words for one that
-           -- stopped by its own rule. With no budget on record, either would have stayed as it was.
-           budget IS NULL AND (
-               coalesce(stop_reason IN ('stagnation', 'target'), false)
-               OR (measure = 'precision' AND loss <= 1e-8)
-           ) AS finished,
+           -- A run that stopped by its own rule, or is solved, would have stayed as it was.
+           budget IS NULL AND (converged OR (measure = 'precision' AND loss <= 1e-8)) AS finished,
            evaluations IS NULL AS untimed,
            if(untimed, NULL, coalesce(budget, evaluations)) AS given
     FROM stated LEFT JOIN optima USING (problem, instance, direction)

@@ -22,6 +22,7 @@ class Run:
     budget: int | None = None
     instance: int = 1
     cut_off: bool = False
+    converged: bool | None = None
 
     def __post_init__(self):
         self.values = np.asarray(self.values, float)
@@ -57,7 +58,9 @@ def rows_at(position, run, indices):
 
 def summary(run):
     copied = ["f_opt", "maximize", "function_name", "stop_reason", "generations", "cpu_seconds"]
-    return {name: getattr(run, name) for name in [*copied, "budget", "instance", "cut_off"]} | {
+    return {
+        name: getattr(run, name) for name in [*copied, "budget", "instance", "cut_off", "converged"]
+    } | {
         "f_best": run.f_best[-1],
         "precision": None if run.f_opt is None else run.precision[-1],
         "evaluations": len(run.values),

@@ -26,7 +26,7 @@ def leaders(archive):
     return da.rank(archive).query("main and outcome == 'leader'").entrant.tolist()
 
 
-@pytest.mark.parametrize("reason", [None, "generations", "budget", "tolfun"])
+@pytest.mark.parametrize("reason", [None, "generations", "budget", "stagnation"])
 def test_a_large_population_does_not_win_by_evaluations_that_its_rival_never_had(tmp_path, reason):
     cells = entrant("s", "small", lambda seed: Run(falling(0.1, 20, seed), stop_reason=reason))
     cells |= entrant("s", "large", lambda seed: Run(falling(0.02, 200, seed), stop_reason=reason))
@@ -44,7 +44,7 @@ def test_a_run_that_stopped_by_its_own_rule_keeps_its_value(tmp_path):
 
     cells = entrant("s", "rival", lambda seed: Run(falling(0.1, 40, seed)), [1])
     cells |= entrant("s", "budget known", lambda seed: run(seed, budget=40), [1])
-    cells |= entrant("s", "stagnated", lambda seed: run(seed, stop_reason="stagnation"), [1])
+    cells |= entrant("s", "stagnated", lambda seed: run(seed, converged=True), [1])
     cells |= entrant("s", "cause unknown", run, [1])
     budgets = da.compare(write(tmp_path, cells), reference="rival").set_index("entrant").budget
     assert budgets.to_dict() == {"budget known": 40, "stagnated": 40, "cause unknown": 10}
@@ -180,3 +180,14 @@ def test_the_headline_is_the_largest_budget_that_half_reached(archive_of):
     cells = {("s", f"es{n}", 2, 1): [[5] * budget] for n, budget in enumerate(budgets)}
     tiers = da.rank(archive_of(cells)).groupby(["tier", "budget"]).size()
     assert tiers.to_dict() == {(1, 99): 5, (2, 1000): 2, (3, 10): 6, (4, 3): 7}
+
+
+def test_the_runners_own_stop_counts_where_it_stated_no_budget(tmp_path, run_study):
+    """As in the archives of 0.1.0."""
+    archive = run_study(tmp_path, algorithms=["standard", "active"])
+    labels = Labels("standard", "bbob", 1, None, 5, False)
+    progress = {"progress": {"evaluations": np.array([1]), "f_best": np.array([9.0])}}
+    summary = {"f_opt": 0.0, "evaluations": 8, "stop_reason": "stagnation"}
+    stagnated = StoredRun(labels, 2, "x", summary, progress)
+    Store(tmp_path).write(Cell("test", "standard", 5, 1), [stagnated])
+    assert da.compare(archive).budget.item() == 160
