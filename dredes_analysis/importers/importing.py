@@ -27,6 +27,7 @@ from dredes_analysis.importers.result import (
     describe_readings,
     describe_skipped,
 )
+from dredes_analysis.importers.tabular.delimited import NotATable
 from dredes_analysis.importers.tabular.formats import LOADERS, Loader, table_in_memory
 from dredes_analysis.importers.tabular.reader import read_tables
 from dredes_analysis.importers.writing import choose_studies, merge_archives, write_runs
@@ -35,7 +36,13 @@ from dredes_analysis.store import Store, check_name
 
 
 def _read_table_file(load: Loader, reading: Reading) -> None:
-    read_tables(reading, load(reading.file, set(reading.options.mapped())))
+    try:
+        read_tables(reading, load(reading.file, set(reading.options.mapped())))
+    except NotATable as error:
+        cause = (
+            str(error).removeprefix(f"{reading.file.name}, ").removesuffix(". Nothing was imported")
+        )
+        reading.skip(f"not a table of runs; {cause}")
 
 
 def _read_json(reading: Reading) -> None:

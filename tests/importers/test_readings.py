@@ -37,6 +37,7 @@ def test_the_value_is_found_without_options(text, best, write, imported, runs):
         ("evals,fitness,loss / 1,9,5 / 2,8,4 / 3,7,3", "f_generation=loss", [[3]]),
         ("evals,x1,x2,y,cost / 1,0,0,9,5 / 2,0,0,8,4 / 3,0,0,7,3", "f_generation=cost", [[3]]),
         ("evals,x,y,height / 1,0,9,5 / 2,0,8,4 / 3,0,7,3", "f_best=height", [[3]]),
+        ("gen,best_x,best_y,cost / 1,1,5,9 / 2,2,4,7", "f_best=cost", [[7]]),
         ("gen,best_score,best_loss / 1,1,5 / 2,2,4", "f_best=best_loss", [[4]]),
         ("gen,best_index,makespan / 1,7,5 / 2,2,4", "f_best=makespan", [[4]]),
         ("gen,best,loss / 1,9,5 / 2,8,4 / 3,7,3", "f_generation=loss", [[3]]),
@@ -183,6 +184,8 @@ def test_numbered_repetitions_are_one_algorithm(names, algorithm, write, importe
 def test_other_files_in_a_folder_are_skipped(write, archive_path):
     others = {
         "README.txt": "The best results of each run, by generation.\nSee run 3, and 4.\n",
+        "output.txt": "Generation 1: best = 4\nGeneration 2: best = 3\n",
+        "notes.csv": "name,size\na,1\nb,2,3\n",
         "config.json": '{"generations": 3}',
         "cities.csv": "x,y\n1,2\n3,4\n",
         "points.txt": "0.5 2\n0.25 1\n0.75 3\n",
@@ -190,3 +193,25 @@ def test_other_files_in_a_folder_are_skipped(write, archive_path):
     }
     result = da.import_runs(write(files_in("t.csv") | others), archive_path)
     assert (result.added, len(result.skipped)) == (1, len(others))
+
+
+@pytest.mark.parametrize(
+    ("text", "evaluations", "best"),
+    [
+        ("evals,value,state / 1,4,COMPLETE / 2,0,PRUNED / 3,2,COMPLETE / 4,1,RUNNING", 3, 2),
+        ("evals,value,status / 1,4,ok / 2,0,stopped early / 3,2,ok", 3, 2),
+        ("evals,value,status / 1,1,running / 2,3,running / 3,2,done", 3, 1),
+        ("evals,fitness,feasible / 1,1,False / 2,3,True / 3,2,True", 3, 2),
+        ("n_gen,n_eval,F,CV / 1,10,1,0.5 / 2,20,3,0 / 3,30,2,0", 30, 2),
+    ],
+)
+def test_rows_without_a_result(text, evaluations, best, write, imported, runs):
+    imported(write({"t.csv": lines(text)}), maximize=False)
+    assert runs("evaluations, f_best") == [[evaluations, best]]
+
+
+@pytest.mark.parametrize("size", [20, 40])
+def test_a_second_setting_may_start_after_the_first_ends(size, write, imported, runs):
+    text = f"popsize,evals,f_best / 10,10,9 / 10,20,3 / {size},{size},8 / {size},{2 * size},2"
+    imported(write({"t.csv": lines(text)}))
+    assert runs("algorithm, f_best") == [["t popsize=10", 3], [f"t popsize={size}", 2]]

@@ -27,6 +27,10 @@ _REMARK = re.compile(r"\s*(#|```|$)|[-=+|:\s]+$")
 _NUMBER = re.compile(r"(?i)[-+−\[]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf|nan)\]?")
 
 
+class NotATable(DredesError):
+    """A file that cannot be read, and shows no sign of holding runs, does not stop an import."""
+
+
 class Layout(NamedTuple):
     delimiter: str
     headings: list[str]
@@ -41,15 +45,26 @@ def read_delimited(name: str, open_file: Callable[[], IO[bytes]], mapped: set[st
         lines = iter(lambda: text.readline(LONGEST_LINE), "")
         head = [line.rstrip("\n") for line in itertools.islice(lines, 2 * LINES_BEFORE_HEADER)]
     if head and head[0].startswith("\ufffd\ufffd") and "\0" in head[0]:
-        raise _not_utf8(name, 1)
+        raise (NotATable if name.lower().endswith(".txt") else DredesError)(
+            *_not_utf8(name, 1).args
+        )
     layout = _with_header(head, mapped) or _without_header(head)
     if layout is None:
         return None
-    with open_file() as source:
-        if layout.is_padded:
-            single = (b" ".join(line.split()) + b"\n" for line in source)
-            return _read_rows(name, io.BytesIO(b"".join(single)), layout, mapped)
-        return _read_rows(name, source, layout, mapped)
+    try:
+        with open_file() as source:
+            if layout.is_padded:
+                single = (b" ".join(line.split()) + b"\n" for line in source)
+                return _read_rows(name, io.BytesIO(b"".join(single)), layout, mapped)
+            return _read_rows(name, source, layout, mapped)
+    except DredesError as error:
+        if _known(layout.headings, mapped) > 1:
+            raise
+        raise NotATable(str(error)) from None
+
+
+def _known(headings: list[str], mapped: set[str]) -> int:
+    return sum(role_of(heading) is not None or heading in mapped for heading in headings)
 
 
 def _with_header(head: list[str], mapped: set[str]) -> Layout | None:
@@ -59,9 +74,10 @@ def _with_header(head: list[str], mapped: set[str]) -> Layout | None:
         below = next((row for row in head[number + 1 :] if not _REMARK.match(row)), "")
         for delimiter in DELIMITERS[: -1 if re.search("[,;|]", line) else None]:
             headings = _cells(re.sub(r"^\s*# ", "", line), delimiter)
-            known = sum(role_of(heading) is not None or heading in mapped for heading in headings)
+            known = _known(headings, mapped)
             cells = _cells(below, delimiter)
             fits = len(cells) == len(headings) and any(map(_NUMBER.fullmatch, cells))
+            fits &= delimiter != " " or not {*filter(str.isalpha, headings)} & {*cells}  # or prose
             is_words = not any(map(_NUMBER.fullmatch, headings))
             # A sentence is a row of words too, and may stand above rows that are cut short.
             is_sure = known > 1 and delimiter != " "

@@ -29,7 +29,7 @@ Loader = Callable[[File, set[str]], list[Table]]
 
 def text_tables(file: File, mapped: set[str]) -> list[Table]:
     if file.start().startswith(b'{"'):  # nevergrad's logger writes JSON lines under any name
-        return json_lines_tables(file, mapped)
+        return json_tables(file, mapped)
     table = read_delimited(file.name, file.open, mapped)
     return [] if table is None else [table]
 

@@ -137,7 +137,7 @@ def settings_that_split(
     time or their best value, into runs that overlap in time and do not clash.
     """
     table, in_file = roles.table, Grouping.of(run)
-    restarts = in_file.where(np.less, clock)
+    restarts = in_file.where(np.less_equal, clock)
     has_blocks = 0 < len(restarts) <= len(run) / 2 - len(in_file.bounds) + 1
     clashes = _clashes(run, clock, best)
     found = []
@@ -150,6 +150,9 @@ def settings_that_split(
         elif clashes and len(changes) and not found:
             split = combined(run, codes)
             overlaps = len(Grouping.of(run, clock).where(np.not_equal, split)) > split.max()
+            if not overlaps and table.is_numeric(heading):  # a first row after one population
+                starts = in_file.rows(changes)
+                overlaps = bool((table.numbers(heading)[starts] == clock[starts]).all())
             if overlaps and np.bincount(split).min() > 1 and not _clashes(split, clock, best):
                 found.append(heading)
     return found

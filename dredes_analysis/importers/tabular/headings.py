@@ -17,6 +17,7 @@ OF_THE_RUN = ("f_opt", "maximize", "budget", "stop_reason", "cpu_seconds")
 # Roles that several columns can share.
 SHARED = ("x", "x_best", "setting", "series", "ignore", "runs", "algorithms")
 ROLES = (*VALUES, *CLOCKS, *LABELS, *OF_THE_RUN, *SHARED, "f_mean", "individual", "state")
+ROLES += ("feasible", "violation")
 
 # Other names that leave no doubt. For any further one, there is `--column`.
 ALIASES = {
@@ -36,6 +37,7 @@ ALIASES = {
     "maximize": "maximise maximization maximisation",
     "individual": "individual_id ind particle member",
     "state": "status",
+    "violation": "constraint_violation",
 }
 _MEANINGS = {alias: role for role, aliases in ALIASES.items() for alias in aliases.split()}
 _MEANINGS |= {role: role for role in (*ROLES, "sigma") if role not in SHARED}

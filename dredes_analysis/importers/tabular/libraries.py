@@ -10,9 +10,6 @@ import pyarrow as pa
 from dredes_analysis.importers.tabular.roles import BLOCK, ROW, Roles
 from dredes_analysis.store import plain_name
 
-UNSTARTED = ("waiting", "running")
-UNFINISHED = ("pruned", "fail", "failed", "error", "crashed", "timeout", *UNSTARTED)
-
 
 class Library(NamedTuple):
     name: str
@@ -43,6 +40,8 @@ def optuna(roles: Roles) -> Library | None:
 def pymoo(roles: Roles) -> Library | None:
     """What `verbose=True` prints. Some algorithms add a column `f` that is not the objective."""
     columns = roles.table.columns
+    if "n_gen" in columns and "CV" in columns:
+        roles.offer("violation", "CV")
     if not {"n_gen", "n_eval"} <= columns.keys() or not {"f_min", "n_nds"} & columns.keys():
         return None
     if not roles.has_value:

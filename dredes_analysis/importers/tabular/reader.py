@@ -9,7 +9,7 @@ from dredes_analysis.importers.reading import MULTI_OBJECTIVE, Question, Reading
 from dredes_analysis.importers.tabular import values as objective
 from dredes_analysis.importers.tabular.building import add_runs
 from dredes_analysis.importers.tabular.headings import CLOCKS, LABELS
-from dredes_analysis.importers.tabular.libraries import UNSTARTED, Library, recognise_library
+from dredes_analysis.importers.tabular.libraries import Library, recognise_library
 from dredes_analysis.importers.tabular.roles import ROW, Roles, find_roles, stated_roles
 from dredes_analysis.importers.tabular.shapes import find_shape
 from dredes_analysis.importers.tabular.table import Table
@@ -51,8 +51,9 @@ def _read_table(reading: Reading, table: Table) -> str | None:
     if roles.has_any("runs", "algorithms"):
         stack_runs(roles)
     if "state" in roles:
-        names, codes = table.levels(roles["state"])
-        table.keep_rows(np.array([name.lower() not in UNSTARTED for name in names])[codes])
+        states, codes, of_trials = objective.trial_states(roles)
+        if of_trials or library.counts_from_zero:
+            table.keep_rows(~np.isin(states, objective.UNSTARTED)[codes])
     if not len(table):
         return "it has no finished rows"
     _add_runs(reading, roles, library)

@@ -134,20 +134,11 @@ def _find_coordinates(roles: Roles) -> None:
         elif lists := [names[n] for n in POINTS if n in names and roles.table.width(names[n])]:
             roles.offer(role, lists[0])
         elif "x" in names and roles.table.is_numeric(names["x"]):
-            others = [names[name] for name in names if name not in ("x", "y", "z")]
+            others = [h for h in roles.free if h not in (names["x"], names.get("y"))]
             # Beside x, y is the value only if nothing else can be.
-            is_plane = "z" in names or roles.has_value or any(_numeric(roles, others))
-            letters = "xyz" if is_plane or _could_be_values(roles, kind) else "x"
+            is_plane = roles.has_value or any(_numeric(roles, others))
+            letters = "xyz" if is_plane else "x"
             roles.offer(role, *(names[letter] for letter in letters if letter in names))
-
-
-def _could_be_values(roles: Roles, kind: str | None) -> bool:
-    """Whether the table has a value of the other kind: a best beside x and y, or the reverse."""
-    return any(
-        (meaning(heading) in VALUES or heading in _statistics(roles, "best"))
-        and statistic(heading) != (kind, "y")
-        for heading in roles.free
-    )
 
 
 def _find_values(roles: Roles) -> None:

@@ -6,22 +6,40 @@ import numpy as np
 
 from dredes_analysis.importers.directions import Direction, clear_trend, only_rises, steps_of
 from dredes_analysis.importers.reading import EITHER_DIRECTION, Question, Reading
-from dredes_analysis.importers.tabular.libraries import UNFINISHED, Library
+from dredes_analysis.importers.tabular.libraries import Library
 from dredes_analysis.importers.tabular.roles import Roles
 from dredes_analysis.importers.tabular.shapes import INDIVIDUAL, Shape
 
+FINISHED = ("complete", "completed", "ok", "success", "succeeded", "finished", "done")
+FAILED = ("pruned", "fail", "failed", "error", "crashed")
+UNSTARTED = ("waiting", "running")
 # In the order in which they are trusted.
 VALUE_ROLES = ("f_best", "best", "f_generation", "precision", "min", "max")
 
 
 def read_values(roles: Roles, role: str) -> np.ndarray:
-    """A pruned or failed trial costs an evaluation, but what it reports is no result."""
-    values = roles.table.numbers(roles[role])
+    """A pruned, failed or infeasible trial costs an evaluation, but its value is no result."""
+    table = roles.table
+    values, is_void = table.numbers(roles[role]), np.zeros(len(table), bool)
     if "state" in roles:
-        names, codes = roles.table.levels(roles["state"])
-        is_unfinished = np.array([name.lower().split(".")[-1] in UNFINISHED for name in names])
-        values = np.where(is_unfinished[codes], np.nan, values)
-    return values
+        states, codes, of_trials = trial_states(roles)
+        is_void |= (~np.isin(states, FINISHED) if of_trials else np.isin(states, FAILED))[codes]
+    if "violation" in roles:
+        is_void |= table.numbers(roles["violation"]) > 0
+    if "feasible" in roles:
+        is_numeric = table.is_numeric(roles["feasible"])
+        is_void |= (table.numbers if is_numeric else table.flags)(roles["feasible"]) == 0
+    return np.where(is_void, np.nan, values) if is_void.any() else values
+
+
+def trial_states(roles: Roles) -> tuple[list[str], np.ndarray, bool]:
+    """The states, each row's, and whether a state is the row's own and not its whole run's."""
+    names, codes = roles.table.levels(roles["state"])
+    states = [name.lower().rpartition(".")[2] for name in names]
+    is_finished = np.isin(states, FINISHED)[codes]
+    is_mostly_running = np.isin(states, UNSTARTED)[codes].sum() > is_finished.sum()
+    of_trials = "f_generation" in roles and "generation" not in roles
+    return states, codes, bool(of_trials and is_finished.any() and not is_mostly_running)
 
 
 def find_direction(
