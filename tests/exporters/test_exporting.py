@@ -165,3 +165,18 @@ def test_the_command_takes_a_selection(archive, tmp_path):
     outcome = CliRunner().invoke(commands, list(map(str, [tmp_path, *flags])))
     assert outcome.output.startswith("Exported 2 runs.")
     assert [path.name for path in tmp_path.glob("*/*.json")] == ["IOHprofiler_f8_Rosenbrock.json"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "function"), [("CEC2013", 1104), ("CEC2022", 1001), ("SBOX", 2), ("PBO", 1)]
+)
+def test_the_other_suites_of_ioh_come_back(kind, function, tmp_path):
+    problem = ioh.get_problem(function, 1, 2, getattr(ioh.ProblemClass, kind))
+    points = [[0, 0], [0, 1], [1, 0]]
+    recorder = da.Recorder(tmp_path / "own", "s", algorithm="a")
+    with recorder, recorder.run(problem) as run:
+        run.record(problem(points))
+    da.export_runs(tmp_path / "own", tmp_path / "s", "ioh")
+    da.import_runs(tmp_path / "s", tmp_path / "back")
+    query = "SELECT run_id, suite, maximize, f_opt, f_best, precision, evaluations FROM runs"
+    pd.testing.assert_frame_equal(*(da.Archive(tmp_path / n).sql(query) for n in ("own", "back")))

@@ -14,10 +14,10 @@ LABELS = (
     *("dimension", "instance", *REPETITIONS),
 )
 OF_THE_RUN = ("f_opt", "maximize", "budget", "stop_reason", "cpu_seconds")
+OF_THE_ROW = ("state", "feasible", "violation")  # whether its value counts
 # Roles that several columns can share.
 SHARED = ("x", "x_best", "setting", "series", "ignore", "runs", "algorithms")
-ROLES = (*VALUES, *CLOCKS, *LABELS, *OF_THE_RUN, *SHARED, "f_mean", "individual", "state")
-ROLES += ("feasible", "violation")
+ROLES = (*VALUES, *CLOCKS, *LABELS, *OF_THE_RUN, *SHARED, "f_mean", "individual", *OF_THE_ROW)
 
 # Other names that leave no doubt. For any further one, there is `--column`.
 ALIASES = {

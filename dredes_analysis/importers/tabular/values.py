@@ -35,7 +35,7 @@ def read_values(roles: Roles, role: str) -> np.ndarray:
 def trial_states(roles: Roles) -> tuple[list[str], np.ndarray, bool]:
     """The states, each row's, and whether a state is the row's own and not its whole run's."""
     names, codes = roles.table.levels(roles["state"])
-    states = [name.lower().rpartition(".")[2] for name in names]
+    states = [name.lower().rstrip(".").rpartition(".")[2] for name in names]
     is_finished = np.isin(states, FINISHED)[codes]
     is_mostly_running = np.isin(states, UNSTARTED)[codes].sum() > is_finished.sum()
     of_trials = "f_generation" in roles and "generation" not in roles
