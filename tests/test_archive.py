@@ -10,9 +10,9 @@ import pytest
 
 import dredes_analysis as da
 import runner
-from dredes_analysis.store import FORMAT_VERSION, Store
+from dredes_analysis.store import FORMAT_VERSION, TABLES, Store
 
-VERSION_1 = Path(__file__).parent / "data" / "archive-v1"
+FIXTURES = Path(__file__).parent / "data"
 
 
 def test_select_narrows_every_table(quick_archive):
@@ -93,16 +93,44 @@ def test_plain_pandas_reads_the_same_rows(quick_archive):
         assert plain[column].tolist() == ours[column].tolist()
 
 
-def test_an_archive_of_format_1_opens_whole():
-    archive = da.Archive(VERSION_1)
-    assert da.verify(VERSION_1).ok
-    for table in ("runs", "iterations", "progress", "refits"):
-        plain = pd.concat(map(pd.read_parquet, (VERSION_1 / table).rglob("*.parquet")))
+def fixture_of(version, folder):
+    return shutil.copytree(FIXTURES / f"archive-v{version}", folder / "archive")
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_an_archive_of_every_format_opens_whole(version, tmp_path):
+    root = fixture_of(version, tmp_path)
+    archive = da.Archive(root).select(study=f"v{version}")
+    tables = [table for table in TABLES if (FIXTURES / f"archive-v{version}" / table).exists()]
+    assert len(tables) == {1: 4, 2: 6}[version]
+    for table in tables:
+        plain = pd.read_parquet(FIXTURES / f"archive-v{version}" / table / f"study=v{version}")
         ours = archive.sql(f"FROM {table}")
         assert len(ours) == len(plain) > 0
         for column in plain.select_dtypes("number"):
             assert ours[column].sum() == pytest.approx(plain[column].sum())
-    assert archive.studies()["v1"].settings["generations"] == 5
+    assert archive.studies()[f"v{version}"].settings["generations"] == 5
+    assert da.verify(root).ok
+
+
+def test_the_pending_and_cut_off_runs_of_format_2_open(tmp_path):
+    archive = da.Archive(fixture_of(2, tmp_path)).select(study="recorded")
+    query = "SELECT seed, cut_off, spread FROM runs JOIN iterations USING (run_id) ORDER BY seed"
+    assert archive.sql(query).values.tolist() == [[1, 0, 0.5], [2, 1, 0.5], [3, 0, 0.25]]
+
+
+def test_only_writing_marks_an_archive_of_format_1(tmp_path, contents, files):
+    root = fixture_of(1, tmp_path)
+    before, rows = files(root), contents(root)
+    assert not da.Archive(root).sql("FROM runs").cut_off.any()
+    assert da.Archive(root).sql("FROM points").empty and files(root) == before
+    with da.Recorder(root, algorithm="a").run("f", dimension=2) as run:
+        run.record([1])
+    assert Store(root).format_version() == FORMAT_VERSION
+    da.compact(root)  # which gives the old files the new columns
+    assert "x_best" in pd.read_parquet(root / "runs" / "study=v1")
+    da.remove_study("recorded", root)
+    assert contents(root) == rows
 
 
 def test_a_newer_format_is_refused(run_study, tmp_path, files):
