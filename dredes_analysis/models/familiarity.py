@@ -11,7 +11,7 @@ NONE_OF_THESE = "none of these"
 # Each of the two tests turns away this share of a label's own runs.
 UNUSUAL = 0.025
 # Where a label is always certain, a little doubt should not count against a run.
-ALWAYS_SURE_ENOUGH = 0.8
+ALWAYS_SURE_ENOUGH = 0.7
 FOLDS = 6
 # A feature that hardly varies within a label is allowed this share of its variance over all labels.
 LEAST_VARIANCE = 0.01

@@ -111,7 +111,7 @@ def test_what_one_function_cannot_support_is_left_out_with_a_reason(archive):
     found = result.results["dynamics", 100]
     assert found.variant_logo is found.function is found.ranking_group is None
     assert found.variant_kfold.accuracy > found.variant_kfold.chance
-    assert "Left out variant_logo: cv='logo' holds out one function" in repr(result)
+    assert "Left out variant_logo: cv='logo' holds out functions" in repr(result)
 
 
 def test_bad_requests_are_refused(archive, run_study, tmp_path):
