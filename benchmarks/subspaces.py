@@ -188,6 +188,8 @@ def summary(name, table):
         gained = table.digits
         return f"{len(table)} | {gained.mean():+.2f} digits | {gained.min():+.2f} digits | | |"
     table = table[(table.solved > 0) | (table.active > 0)]
+    if table.empty:
+        return "0 | neither solves | | | |"
     factor, cpu = np.exp(np.log(table[["factor", "cpu"]]).mean())
     lost, gained = (table.solved == 0).sum(), (table.active == 0).sum()
     worst = f"{table.factor.min():.2f} ({table.factor.idxmin().partition(' of')[0]})"
