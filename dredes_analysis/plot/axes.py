@@ -32,7 +32,7 @@ PRECISION_FLOOR = 1e-8
 LEGEND_HANDLE = 0.56
 # Inches of a figure that a heatmap's colour bar and the label of its rows take.
 BESIDE_HEATMAP = 1.0
-SMALLEST_LETTERS = 4.5
+SMALLEST_LETTERS, MOST_NUMBERS = 4.5, 750
 NARROW_FIGURE, NARROW_CHARACTERS = 4.5, 18
 
 
@@ -213,7 +213,7 @@ def heatmap(
     }
     # A digit is 0.64 of the font's size wide, and an inch has 72 points.
     size = min(6.5, 72 * cell / (0.64 * max(map(len, texts.values()), default=1)))
-    if size >= SMALLEST_LETTERS:
+    if size >= SMALLEST_LETTERS and len(texts) <= MOST_NUMBERS:
         dark = np.ma.filled(scale(values) > 0.4, False)
         for (row, column), number in texts.items():
             ax.text(

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # tsfresh's names spell out every parameter.
 FEATURE_CHARACTERS = 84
 # Labels may take about half of a figure whose width is given.
-CHARACTERS_PER_INCH = 8
+CHARACTERS_PER_INCH = 9
 
 
 @theme()

@@ -43,10 +43,14 @@ def ranking(scope: Scope) -> Content:
         for tier, ranked in table.groupby("tier")
     ]
     first = table[table["tier"] == table["tier"].min()]
+    overall: list[Table | Chart] = [
+        Chart("ranking", caption, "critical_difference", drawn),
+        Table("ranking", "Mean ranks", scope.readable(_led_by(table, "mean_rank", "outcome"))),
+    ]
     return Content(
         [
-            Chart("ranking", caption, "critical_difference", drawn),
-            Table("ranking", "Mean ranks", scope.readable(_led_by(table, "mean_rank", "outcome"))),
+            # A test over functions would give one function a second verdict, beside its own tests'.
+            *(overall if table["functions"].max() > 1 else []),
             Chart("function-ranks", f"The rank on each function.{cut}", "function_ranks", cells),
             Table("function-ranks", "Ranks on each function", scope.readable(by_function)),
             Table("entrants", "Who is ranked, and why not", scope.readable(entrants), open=False),

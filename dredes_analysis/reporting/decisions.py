@@ -9,7 +9,7 @@ from dredes_analysis.common.errors import DredesError
 from dredes_analysis.plot.looks import in_display_order
 from dredes_analysis.reporting.content import Chart, Content, Table
 from dredes_analysis.reporting.described import extracted
-from dredes_analysis.reporting.scope import MOST_ROWS, SEED, Scope
+from dredes_analysis.reporting.scope import SEED, Scope
 from dredes_analysis.reporting.wording import counted, grouped, listed
 
 FOLDS = 5
@@ -22,7 +22,7 @@ INSIDE, OUTSIDE = 0.9, 0.1
 
 
 def selecting_an_algorithm(scope: Scope) -> Content:
-    candidates = scope.algorithms[:MOST_ROWS]
+    candidates = scope.modelled
     if len(candidates) < 2:
         raise DredesError("there is only one algorithm to choose from")
     # The probe is picked by its breadth and name, since its rank would give away the outcome.

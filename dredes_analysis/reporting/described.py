@@ -10,7 +10,7 @@ import pandas as pd
 from dredes_analysis import features
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.querying.archive import Archive
-from dredes_analysis.reporting.scope import MOST_ROWS, SEED, Scope
+from dredes_analysis.reporting.scope import SEED, Scope
 from dredes_analysis.reporting.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Described:
 
 def described(scope: Scope) -> Described:
     """Use it as `scope.once(described)`."""
-    archive = scope.selecting(scope.algorithms[:MOST_ROWS])
+    archive = scope.selecting(scope.modelled)
     choice = features.richest_features(archive)
     if choice is None:
         raise DredesError(
@@ -56,8 +56,8 @@ def described(scope: Scope) -> Described:
             for reason, count in frame.attrs["left_out"].items()
         ),
     ]
-    if len(scope.algorithms) > MOST_ROWS:
-        notes.append(f"To stay readable, this covers the {MOST_ROWS} best ranked algorithms.")
+    if scope.crowded:
+        notes.append(f"To stay readable, this covers the {len(scope.modelled)} best ranked.")
     labels = scope.relabelled(frame.index.to_frame())
     # Entrants' names tell the studies apart, so their runs may share a model.
     labels = labels.assign(algorithm=labels.pop("entrant")).drop(columns="study")

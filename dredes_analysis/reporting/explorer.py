@@ -59,6 +59,7 @@ def curves(
 
     `ends`, by algorithm and function, is where to mark the curves.
     """
+    table = _on_common_ground(table)
     table = table.assign(algorithm=table["entrant"]).sort_values([*CURVE, x])
     if ends is not None:
         table = table.join(ends.rename(END), on=CURVE)
@@ -67,6 +68,18 @@ def curves(
     # Counting from the end keeps each curve's last point.
     kept = table[each.cumcount(ascending=False) % step == 0]
     return kept.filter([*CURVE, x, *values, END]).reset_index(drop=True)
+
+
+def _on_common_ground(table: pd.DataFrame) -> pd.DataFrame:
+    """Raw values come for several sets of instances. Keep the set that most algorithms ran."""
+    grounds = table.groupby(
+        list(table.filter(["function_id", "measure", "instances"])), dropna=False
+    )
+    labels = table[["function_id"]].assign(
+        rivals=grounds["entrant"].transform("nunique"), ground=grounds.ngroup()
+    )
+    widest = labels.drop_duplicates().sort_values("rivals", kind="stable")
+    return table[labels["ground"].isin(widest.groupby("function_id")["ground"].last())]
 
 
 def mean_curves(table: pd.DataFrame, x: str, ends: pd.Series, exact: bool) -> pd.DataFrame:

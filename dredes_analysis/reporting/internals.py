@@ -35,7 +35,7 @@ def logged_series(scope: Scope) -> Content:
     if not names:
         raise DredesError("the runs logged neither a step size nor a series of their own")
     charts, views = [], []
-    explored = [*names, *(name for name in EXPLORED_SERIES if name in logged)]
+    explored = names + [name for name in EXPLORED_SERIES if name in logged and not scope.crowded]
     for number, name in enumerate(explored, start=1):
         table = tables.series_over_time(scope.archive, name, points=SERIES_POINTS)
         caption = (

@@ -45,14 +45,7 @@ def convergence(scope: Scope) -> Content:
         "its last value."
     )
     raw = bool((table["measure"] != "precision").any())
-    # A view has one curve for each algorithm and function: that on the most widely shared ground.
-    shared = table.groupby(["function_id", "measure", "instances"], dropna=False)["entrant"]
-    ranked = table.assign(rivals=shared.transform("nunique"), ground=shared.ngroup())
-    widest = ranked.sort_values("rivals", ascending=False, kind="stable")
-    common = (
-        ranked["ground"] == widest.groupby("function_id")["ground"].transform("first").sort_index()
-    )
-    frame = mean_curves(table[common], "budget", scope.ends("evaluations"), exact=raw)
+    frame = mean_curves(table, "budget", scope.ends("evaluations"), exact=raw)
     caption = f"{log} Bands are drawn for up to four algorithms. {RUNS_END}"
     view = View(
         *(
@@ -152,17 +145,14 @@ def expected_running_time(scope: Scope) -> Content:
 
 
 def runtime_distribution(scope: Scope) -> Content:
-    ecdf, attainment = scope.table(tables.ecdf), scope.table(tables.attainment)
-    restarted = scope.table(tables.ecdf, restarts=True)
+    ecdf, restarted = scope.table(tables.ecdf), scope.table(tables.ecdf, restarts=True)
     (plain, cut), (simulated, _) = scope.leading(ecdf), scope.leading(restarted)
-    surfaces, fewer = scope.leading(attainment)
     wide = ecdf.pivot(index="budget", columns="entrant", values="share")
     caption = (
         "ECDF: the share of the targets that the runs have reached, with every function weighing "
         f"the same. A curve ends at the algorithm's budget.{cut}"
     )
     cocos = f"The same with simulated restarts. {RESTARTS}{cut}"
-    attained = f"Attainment: the share of runs that reach each target within each budget.{fewer}"
     blocks: list[Table | Chart] = [
         Chart("ecdf", caption, "ecdf", plain),
         Table("ecdf", "Share of targets reached", wide),
@@ -175,7 +165,12 @@ def runtime_distribution(scope: Scope) -> Content:
             blocks.append(
                 Chart("ecdf-groups", caption, "ecdf", scope.leading(groups)[0], {}, groups)
             )
-    blocks.append(Chart("attainment", attained, "attainment", surfaces, points=attainment))
+    if scope.crowded:
+        note = "There are too many algorithms to give each a panel of its attainment."
+        return Content(blocks, notes=[*_target_notes(scope), note])
+    attainment = scope.table(tables.attainment)
+    caption = "Attainment: the share of runs that reach each target within each budget."
+    blocks.append(Chart("attainment", caption, "attainment", attainment, points=attainment))
     return Content(blocks, notes=_target_notes(scope))
 
 

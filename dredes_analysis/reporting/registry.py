@@ -125,7 +125,7 @@ def _dimension_chapters(scope: Scope) -> list[Chapter]:
         *(({heading: section}, contests) for heading, section in PER_CONTEST.items()),
         *(({heading: section}, [None]) for heading, section in PER_DIMENSION.items()),
     ]
-    write = partial(_written, scope)
+    write = partial(_written, scope.prepared())
     if scope.runs["generations"].fillna(UNSTATED_GENERATIONS).sum() < FEW_GENERATIONS:
         results = ChainMap(*run_tasks(write, tasks, f"Analysing {title}"))
     else:

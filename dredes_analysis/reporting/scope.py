@@ -10,7 +10,7 @@ from dredes_analysis import tables
 from dredes_analysis.common.errors import DredesError, Failure
 from dredes_analysis.plot.looks import in_display_order
 from dredes_analysis.querying.archive import Archive
-from dredes_analysis.reporting.wording import counted, listed
+from dredes_analysis.reporting.wording import MOST_LISTED, counted, listed
 from dredes_analysis.store import FIRST_NAMED_FUNCTION
 
 Result = TypeVar("Result")
@@ -45,6 +45,12 @@ class Scope:
         narrowed = copy.copy(self)
         narrowed.contest = contest
         return narrowed
+
+    def prepared(self) -> "Scope":
+        """This scope, knowing what many sections ask, so that no copy has to find it out again."""
+        for compute in (_leaders_first, _function_names, _series):
+            self.once(compute)
+        return self
 
     def once(self, compute: Callable[["Scope"], Result]) -> Result:
         """`compute(self)`, or its refusal, remembered for all the contests of these runs."""
@@ -81,6 +87,15 @@ class Scope:
     def algorithms(self) -> list[str]:
         """The entrants' names, the best ranked first."""
         return self.once(_leaders_first)
+
+    @property
+    def crowded(self) -> bool:
+        return len(self.algorithms) > MOST_ROWS
+
+    @property
+    def modelled(self) -> list[str]:
+        """The entrants whose behaviour is described: all of them, or the leaders of a crowd."""
+        return self.algorithms[:MOST_LINES] if self.crowded else self.algorithms
 
     @property
     def series(self) -> list[str]:
@@ -137,7 +152,9 @@ class Scope:
         present = in_display_order(self.runs["entrant"][used])
         absent = in_display_order(set(self.algorithms) - set(present))
         whose = f", none of them of {listed(absent, ' or ')}" if absent else ""
-        if len(absent) > len(present):
+        if min(len(absent), len(present)) > MOST_LISTED:
+            whose = f", those of {len(present)} of the {len(self.algorithms)} algorithms"
+        elif len(absent) > len(present):
             whose = f", all of them of {listed(present)}"
         return f" This rests on {used.sum():,} of the {counted(len(used), 'run')}{whose}."
 
@@ -162,7 +179,9 @@ def _runs(scope: Scope) -> pd.DataFrame:
 
 
 def _series(scope: Scope) -> list[str]:
-    return tables.available_series(scope.archive)
+    """In a crowd, looking at every file is slow, so one algorithm stands for the rest of a study."""
+    firsts = scope.runs.drop_duplicates("study")["entrant"]
+    return tables.available_series(scope.selecting([*scope.modelled, *firsts]))
 
 
 def _leaders_first(scope: Scope) -> list[str]:

@@ -146,9 +146,8 @@ function figureOf(view, panel) {
     linecolor: "#8c8c8c",
     nticks: 6,
   });
-  const rawTargets = view.x === "target" && panel.raw;
-  const xaxis = axis(view.x_label, view.x !== "generation" && !rawTargets);
-  if (view.x === "target" && !rawTargets) xaxis.autorange = "reversed";
+  const xaxis = axis(view.x_label, view.x !== "generation");
+  if (view.x === "target") xaxis.autorange = "reversed";
   const yaxis = axis((panel.raw && view.raw_label) || view.y_label, panel.log);
   return {
     data: [...panel.lines.flatMap((line) => tracesOf(line, panel.lines.length <= MOST_BANDS)), crosses(panel.lines)],
@@ -215,7 +214,7 @@ function panelBoxes(panels) {
     const [title, chart, note] = grid.children[place].children;
     title.textContent = panel.title;
     const names = panel.absent.map((algorithm) => algorithm.name).join(", ");
-    note.textContent = names && `${panel.header ? "Not on all of these functions" : "No such data here"}: ${names}.`;
+    note.textContent = names && `${panel.header ? "Not on all of these functions" : "No comparable data here"}: ${names}.`;
     return chart;
   });
 }
