@@ -26,7 +26,7 @@ RUNS = f"""
         SELECT *, coalesce(
             if(function_id >= {FIRST_NAMED_FUNCTION}, function_name, NULL), function_id::VARCHAR
         ) AS label
-        FROM runs
+        FROM run_labels
     )
     GROUP BY study, dimension, algorithm ORDER BY ALL
 """
@@ -34,7 +34,7 @@ RUNS = f"""
 OUTCOMES = """
     SELECT study, algorithm, dimension, function_id, instance, run, evaluations, f_best,
            improvements, moments
-    FROM runs LEFT JOIN (
+    FROM run_labels LEFT JOIN (
         SELECT run_id, count(*) AS improvements, sum(evaluations)::VARCHAR AS moments
         FROM progress GROUP BY ALL
     ) USING (run_id)

@@ -179,7 +179,7 @@ def _runs(scope: Scope) -> pd.DataFrame:
 
 
 def _series(scope: Scope) -> list[str]:
-    """In a crowd, looking at every file is slow, so one algorithm stands for the rest of a study."""
+    """Looking at a crowd's every file is slow, so there one algorithm stands for its study."""
     firsts = scope.runs.drop_duplicates("study")["entrant"]
     return tables.available_series(scope.selecting([*scope.modelled, *firsts]))
 
