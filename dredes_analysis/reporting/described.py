@@ -29,6 +29,7 @@ class Described:
     frame: pd.DataFrame
     sample: pd.DataFrame
     span: str
+    covers_whole_runs: bool
     notes: list[str]
 
     def require_two(self, level: str) -> None:
@@ -62,7 +63,10 @@ def described(scope: Scope) -> Described:
     # Entrants' names tell the studies apart, so their runs may share a model.
     labels = labels.assign(algorithm=labels.pop("entrant")).drop(columns="study")
     frame = frame.set_axis(pd.MultiIndex.from_frame(labels))
-    return Described(frame, _sample(frame), choice.words, notes)
+    runs = scope.runs[scope.runs["run_id"].isin(labels["run_id"])]
+    limits = {"generations": choice.length, "evaluations": choice.evaluations}
+    whole = any(most and runs[time].median() <= most for time, most in limits.items())
+    return Described(frame, _sample(frame), choice.words, whole, notes)
 
 
 def extracted(archive: Archive, choice: "Choice") -> pd.DataFrame:

@@ -85,6 +85,8 @@ def predicting_performance(scope: Scope) -> Content:
         f"From {runs.span}, a model predicts how many targets a run hits with R² = {result.r2:.2f} "
         f"{_held_out(result)}; the baseline is {result.baseline:.2f}."
     )
+    if runs.covers_whole_runs:
+        finding += " Most runs end within that span, so this is no forecast."
     hidden = "The model never sees the level of the objective values."
     return Content(
         blocks,
@@ -140,4 +142,4 @@ def _held_out(result: "CrossValidation") -> str:
 
 
 def _beats_baseline(score: float, result: "CrossValidation") -> str:
-    return " So the features add nothing." if score <= result.baseline else ""
+    return " The features add nothing." if score <= result.baseline else ""
