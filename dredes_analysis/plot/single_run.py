@@ -88,6 +88,10 @@ def _drawers(rows: pd.DataFrame) -> dict[str, Drawer]:
         drawers["Precision"] = _named(rows[["precision"]].clip(PRECISION_FLOOR), log=True)
     elif len(values.columns):
         drawers["Objective value"] = _named(values)
+        # Progress near the end shows only on a logarithmic axis, which needs an origin.
+        if "f_best" in rows:
+            gaps = (values - rows["f_best"].dropna().iloc[-1]).abs()
+            drawers["Distance to the run's best"] = _named(gaps.where(gaps > 0), log=True)
     if "sigma" in rows:
         drawers["Step size σ"] = _named(rows[["sigma"]], log=True)
     if "v" in rows:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dredes_analysis import plot
 from dredes_analysis.common.parallel import run_tasks
+from dredes_analysis.plot.looks import looks
 from dredes_analysis.reporting.content import Chapter, Chart, folders
+from dredes_analysis.reporting.scope import MOST_LINES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,15 +36,35 @@ class Image:
         return "column" if self.width <= FITS_A_COLUMN * CSS_PIXELS_PER_INCH else "page"
 
 
+class Names(NamedTuple):
+    """A report's algorithms. Looks run out in a crowd, so those that are drawn choose first."""
+
+    leaders: list[str]
+    everyone: list[str]
+
+    @classmethod
+    def of(cls, chapters: Sequence[Chapter]) -> "Names":
+        return cls(
+            [name for chapter in chapters for name in chapter.algorithms[:MOST_LINES]],
+            [name for chapter in chapters for name in chapter.algorithms],
+        )
+
+    @contextmanager
+    def palette(self) -> Iterator[None]:
+        with plot.palette(self.leaders):
+            looks(self.everyone)
+            yield
+
+
 class Drawing(NamedTuple):
     chart: Chart
-    algorithms: Sequence[str]
+    algorithms: Names
     functions: Mapping[int, str]
 
 
 def drawings(chapters: Sequence[Chapter]) -> dict[str, Drawing]:
     """Each chart under `folder/name`. An algorithm looks the same in every chapter."""
-    algorithms = sorted({name for chapter in chapters for name in chapter.algorithms})
+    algorithms = Names.of(chapters)
     return {
         f"{folder}/{block.name}": Drawing(block, algorithms, chapter.functions)
         for folder, chapter in folders(chapters)
@@ -83,7 +105,7 @@ def _figure(drawing: Drawing) -> Iterator["Figure"]:
     from dredes_analysis.plot.style import offscreen
 
     chart, algorithms, functions = drawing
-    with offscreen(), plot.palette(algorithms), plot.function_names(functions):
+    with offscreen(), algorithms.palette(), plot.function_names(functions):
         figure = getattr(plot, chart.plot)(chart.result, **chart.options).figure
         figure.set_dpi(min(DOTS_PER_INCH, MOST_DOTS / figure.get_size_inches().max()))
         FigureCanvasAgg(figure)

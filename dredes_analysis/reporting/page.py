@@ -10,9 +10,9 @@ import jinja2
 import pandas as pd
 
 from dredes_analysis.formatting.tables import column_names, format_table
-from dredes_analysis.plot.looks import COLOURS, looks, palette
+from dredes_analysis.plot.looks import COLOURS, looks
 from dredes_analysis.reporting.content import Chapter, Listing, Table, folders, slug
-from dredes_analysis.reporting.drawing import Image
+from dredes_analysis.reporting.drawing import Image, Names
 from dredes_analysis.reporting.explorer import END, Choices, View
 from dredes_analysis.reporting.scope import LABELS
 from dredes_analysis.reporting.terms import COLUMNS, TERMS
@@ -41,7 +41,7 @@ def render(title: str, chapters: Sequence[Chapter], images: Mapping[str, Image])
     environment.filters.update(slug=slug, base64=_base64, laid_out=_laid_out, counted=counted)
     environment.tests["table"] = lambda block: isinstance(block, Table)
     environment.tests["listing"] = lambda block: isinstance(block, Listing)
-    with palette(name for chapter in chapters for name in chapter.algorithms):
+    with Names.of(chapters).palette():
         contests = [
             _explorable(chapter.choices, chapter.views)
             for chapter in chapters
@@ -108,7 +108,10 @@ def _explorable(choices: Choices, views: Sequence[View]) -> dict[str, Any]:
                 "hollow": look.hollow,
                 "chosen": name in first,
             }
-            for name, look in looks(choices.algorithms).items()
+            for name, look in [
+                *looks(first).items(),
+                *looks(set(choices.algorithms) - first).items(),
+            ]
         ],
         "functions": [
             {"id": key, "name": name, "raw": key in choices.raw, "chosen": place < FIRST_FUNCTIONS}
