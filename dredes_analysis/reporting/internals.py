@@ -35,7 +35,8 @@ def logged_series(scope: Scope) -> Content:
     if not names:
         raise DredesError("the runs logged neither a step size nor a series of their own")
     charts, views = [], []
-    explored = names + [name for name in EXPLORED_SERIES if name in logged and not scope.crowded]
+    extras = EXPLORED_SERIES if scope.small and not scope.crowded else ()
+    explored = names + [name for name in extras if name in logged]
     for number, name in enumerate(explored, start=1):
         table = tables.series_over_time(scope.archive, name, points=SERIES_POINTS)
         caption = (

@@ -67,10 +67,6 @@ MODELLED: Sections = {
 }
 PER_SUITE: Sections = {"Scaling with dimension": performance.scaling}
 
-# With fewer generations than this, a section cannot keep several cores busy, so sections work side
-# by side. With more, that would only multiply the memory. Imported runs may not state theirs.
-FEW_GENERATIONS, UNSTATED_GENERATIONS = 2_000_000, 100
-
 
 def report(
     archive: Archive | str | Path,
@@ -126,7 +122,9 @@ def _dimension_chapters(scope: Scope) -> list[Chapter]:
         *(({heading: section}, [None]) for heading, section in PER_DIMENSION.items()),
     ]
     write = partial(_written, scope.prepared())
-    if scope.runs["generations"].fillna(UNSTATED_GENERATIONS).sum() < FEW_GENERATIONS:
+    # A section on few runs cannot keep several cores busy, so sections work side by side. With
+    # many runs, that would only multiply the memory.
+    if scope.small:
         results = ChainMap(*run_tasks(write, tasks, f"Analysing {title}"))
     else:
         results = ChainMap(*map(write, tasks))

@@ -16,6 +16,8 @@ from dredes_analysis.store import FIRST_NAMED_FUNCTION
 Result = TypeVar("Result")
 
 SEED = 0
+# Imported runs may not state their generations.
+FEW_GENERATIONS, UNSTATED_GENERATIONS = 2_000_000, 100
 # More algorithms than these make a figure unreadable, as lines and as rows.
 MOST_LINES, MOST_ROWS = 16, 30
 # A table's labels, in the order in which they lead its rows.
@@ -87,6 +89,10 @@ class Scope:
     def algorithms(self) -> list[str]:
         """The entrants' names, the best ranked first."""
         return self.once(_leaders_first)
+
+    @property
+    def small(self) -> bool:
+        return self.runs["generations"].fillna(UNSTATED_GENERATIONS).sum() < FEW_GENERATIONS
 
     @property
     def crowded(self) -> bool:
