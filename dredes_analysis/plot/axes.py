@@ -160,11 +160,14 @@ def legend(ax: Axes, entries: Mapping[str, Artist], own_figure: bool) -> None:
     """Above a figure of our own, which grows to hold it, or else beside the user's axes."""
     labels = labels_of(entries)
     if not own_figure:
-        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+        place: dict[str, Any] = {
+            "loc": "upper left",
+            "bbox_to_anchor": (1.01, 1),
+            "borderaxespad": 0,
+        }
         ax.legend(entries.values(), labels, ncols=math.ceil(len(entries) / 16), **place)
         return
-    figure = ax.get_figure(root=True)
-    assert figure is not None
+    figure: Any = ax.figure
     columns, height = _fit_legend(labels, figure.get_figwidth())
     figure.set_figheight(figure.get_figheight() + height)
     spacing = {"columnspacing": 1.2, "handlelength": 2.4}

@@ -48,7 +48,7 @@ def embedding(result: "Embedding", ax: Axes | None = None, *, colour: str = "alg
     if known:
         layers = points.groupby([np.arange(len(points)) % LAYERS, "algorithm"])
         for (_, name), part in layers:
-            dot = known[name].dot | {"markeredgewidth": 0.5, "markersize": size}
+            dot: dict[str, Any] = known[name].dot | {"markeredgewidth": 0.5, "markersize": size}
             ax.plot(part["x"], part["y"], **dot, alpha=0.85)
     else:
         dots = ax.scatter(points["x"], points["y"], size**2, points[colour], cmap="viridis", lw=0)

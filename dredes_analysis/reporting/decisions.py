@@ -1,6 +1,7 @@
 """Sections on what to do next: which algorithm to go on with, and what matters."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
@@ -35,7 +36,7 @@ def selecting_an_algorithm(scope: Scope) -> Content:
     evaluations = PROBE_SHARE * longest["evaluations"].quantile(0.5, "lower")
     own_evaluations, own_generations = longest.loc[probe]
     spans = {"evaluations": evaluations, "length": evaluations * own_generations / own_evaluations}
-    start = {
+    start: dict[str, Any] = {
         key: max(SHORTEST_PROBE[key], int(min(whole, span)))
         for key, span in spans.items()
         if (whole := getattr(choice, key))

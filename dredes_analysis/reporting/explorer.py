@@ -18,6 +18,8 @@ MOST_ROWS = 60_000
 FEWEST_POINTS = 15
 SINGLE = np.finfo(np.float32)
 
+Scales = Mapping[tuple[str, ...], bool]
+
 
 @dataclass(frozen=True)
 class View:
@@ -34,7 +36,7 @@ class View:
     x: str
     x_label: str
     y_label: str
-    scales: Mapping[tuple[str, ...], bool]
+    scales: Scales
     pooled: bool = False
     raw_label: str | None = None
 
@@ -49,7 +51,7 @@ class Choices:
     raw: frozenset[int]
 
 
-MEANS = {GEOMETRIC_MEAN: True, MEAN: False}
+MEANS: Scales = {GEOMETRIC_MEAN: True, MEAN: False}
 
 
 def curves(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dredes_analysis import tables
 from dredes_analysis.reporting.content import Chart, Content, Table
-from dredes_analysis.reporting.explorer import END, MEANS, View, curves, mean_curves
+from dredes_analysis.reporting.explorer import END, MEANS, Scales, View, curves, mean_curves
 from dredes_analysis.reporting.scope import MOST_ROWS, Scope
 from dredes_analysis.reporting.wording import counted, extremes
 
@@ -179,7 +179,8 @@ def runtime_on_each_function(scope: Scope) -> Content:
     restarted = scope.table(tables.ecdf, by="function", restarts=True)
     drawn, cut = scope.leading(restarted)
     share = "The share of the targets reached, with every chosen function weighing the same."
-    scale, labels = {("share",): False}, ("budget", "Evaluations", "Share of targets reached")
+    scale: Scales = {("share",): False}
+    labels = "budget", "Evaluations", "Share of targets reached"
     frames = (
         curves(plain, "budget", "share", ends=scope.ends("evaluations")),
         curves(restarted.rename(columns={"cross": END}), "budget", "share"),

@@ -25,7 +25,7 @@ def grouped(names: Iterable[str], keys: Iterable[str], form: str = "{names} ({ke
     return "; ".join(parts)
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
