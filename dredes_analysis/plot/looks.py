@@ -80,8 +80,8 @@ def looks(algorithms: Iterable[str]) -> dict[str, Look]:
 def palette(algorithms: Iterable[str]) -> Iterator[None]:
     """Inside the block, looks depend on these names alone, not on what was drawn before.
 
-    >>> with palette(["my-es", "bfgs", "standard"]):  # the same list in each script
-    ...     da.plot.ecdf(da.ecdf(archive.select(algorithm="my-es")))
+    >>> with da.plot.palette(["active", "bfgs", "my-es"]):  # the same list in each script
+    ...     da.plot.ecdf(da.ecdf(archive.select(algorithm="active")))
     """
     token = _given.set({})
     try:
@@ -95,8 +95,8 @@ def palette(algorithms: Iterable[str]) -> Iterator[None]:
 def function_names(names: Mapping[int, str]) -> Iterator[None]:
     """Inside the block, label these functions by name instead of by number.
 
-    >>> with function_names({1: "Sphere", 8: "Rosenbrock"}):
-    ...     da.plot.convergence(da.convergence(archive))
+    >>> with da.plot.function_names({1: "Sphere", 8: "Rosenbrock"}):
+    ...     da.plot.convergence(da.convergence(archive.select(function_id=[1, 8])))
     """
     token = _function_names.set(names)
     try:

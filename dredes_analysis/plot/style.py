@@ -58,7 +58,8 @@ _offscreen: ContextVar[bool] = ContextVar("offscreen", default=False)
 def theme() -> Iterator[None]:
     """Use the style inside the block, for figures of your own too.
 
-    >>> with theme():
+    >>> import matplotlib.pyplot as plt
+    >>> with da.plot.theme():
     ...     figure, (left, right) = plt.subplots(1, 2, layout="constrained")
     """
     # Not rc_context: that would also undo what a notebook sets up when its first figure opens.

@@ -158,3 +158,16 @@ def test_the_directions_of_a_rotated_subspace_give_its_shares(run_study, tmp_pat
     np.testing.assert_allclose(basis @ basis.T, np.eye(2), atol=1e-9)
     np.testing.assert_allclose(archive.query("kept_variables").share, (basis**2).sum())
     assert "2 directions that mix" in decisions.kept_variables(Scope(archive)).findings[0]
+
+
+def test_a_selection_is_worded_and_drawn_from_its_result(quick_archive):
+    runs = quick_archive.select(algorithm=["standard", "active", "elitist"], run=range(1, 4))
+    content = decisions.selecting_an_algorithm(Scope(runs))
+    result, (finding,) = content.blocks[0].result, content.findings
+    assert finding.startswith("Choosing an algorithm after 160 evaluations of standard")
+    assert f"closes {result.gap_closed:.0%}" in finding and "functions held out" in finding
+    with offscreen():
+        lines = da.plot.algorithm_selection(result).lines
+    best = runs.sql("FROM runs").assign(loss=lambda rows: np.log10(rows.precision.clip(1e-8)))
+    best = best.groupby(["function_id", "algorithm"]).loss.mean().groupby("function_id").min()
+    np.testing.assert_allclose(lines[-1].get_xdata(), best)

@@ -77,7 +77,7 @@ def column(page, selector, name):
 
 
 def read(download):
-    return pd.read_csv(io.BytesIO(download[1]), float_precision="round_trip")
+    return pd.read_csv(io.BytesIO(download[1]))
 
 
 def test_images_load_links_lead_somewhere_and_names_stay_text(page):
