@@ -70,8 +70,15 @@ def selecting_an_algorithm(scope: Scope) -> Content:
 
 
 def parameters_that_matter(scope: Scope) -> Content:
-    if len(scope.archive.sql("FROM algorithms WHERE stated IS NOT NULL")) < 2:
+    known = scope.archive.sql("SELECT modules FROM algorithms WHERE stated IS NOT NULL")["modules"]
+    if len(known) < 2:
         raise DredesError("it takes two algorithms from the runner, whose settings are known")
+    modules = {module for each in known for module in each.split("+")} - {"standard"}
+    if known.is_unique and len(known) <= len(modules) + 1:
+        raise DredesError(
+            "each algorithm differs by a module of its own, whose effect the AOCC shows already; "
+            "it takes a grid of settings to learn more"
+        )
     result = models.parameter_importance(scope.archive, folds=FOLDS, seed=SEED)
     scores, leaders = result.scores, result.overall.head(3).to_numpy()
     finding = (

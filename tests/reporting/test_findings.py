@@ -171,3 +171,15 @@ def test_a_selection_is_worded_and_drawn_from_its_result(quick_archive):
     best = runs.sql("FROM runs").assign(loss=lambda rows: np.log10(rows.precision.clip(1e-8)))
     best = best.groupby(["function_id", "algorithm"]).loss.mean().groupby("function_id").min()
     np.testing.assert_allclose(lines[-1].get_xdata(), best)
+
+
+def test_a_grid_names_the_parameter_that_matters(run_study, tmp_path, quick_archive):
+    grid = {"population_size": [6, 60], "sigma": [1, 1.01]}
+    archive = run_study(tmp_path, algorithms=[{"grid": grid}], budget_per_dim=120)
+    content = decisions.parameters_that_matter(Scope(archive))
+    assert "depends most on population_size" in content.findings[0]
+    with offscreen():
+        ax = da.plot.parameter_importance(content.blocks[0].result)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["population_size", "sigma"]
+    with pytest.raises(da.DredesError, match="a module of its own"):
+        decisions.parameters_that_matter(Scope(quick_archive))

@@ -33,7 +33,8 @@ def finding(report, words):
 
 
 def test_every_section_that_applies_is_there_and_names_its_contest(report):
-    absent = ["Variables that the reducers kept", "Variables that matter"]
+    absent = ["Variables that the reducers kept", "Parameters that matter"]
+    absent.append("Variables that matter")
     if "nothing to choose" in report.left_out.get(f"{TITLE}: Selecting an algorithm", ""):
         absent.insert(1, "Selecting an algorithm")  # One algorithm is best on all three functions.
     assert list(report.left_out) == [f"{TITLE}: {heading}" for heading in absent]
