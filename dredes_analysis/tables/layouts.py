@@ -19,7 +19,7 @@ def thesis_layout(
     Columns have two levels, algorithm and quantity, which `format_table` keeps in LaTeX. A function
     is labelled by its number, as F15, unless `function_names` has it.
 
-    >>> print(da.format_table(thesis_layout(improvement_table(archive)), "latex"))
+    >>> print(da.format_table(da.thesis_layout(da.improvement_table(archive)), "latex"))
     """
     for marker, layout in LAYOUTS.items():
         if marker in table:
