@@ -29,7 +29,7 @@ def compare(
     corrected within the `family` of tests on the function, and decides the `outcome` at the 5%
     level. Where that is "too few runs", `runs_needed` says how many would do.
 
-    >>> compare(archive, reference="standard").query("outcome == 'better'")
+    >>> da.compare(archive, reference="standard").query("outcome == 'better'")
     """
     from dredes_analysis.tables.rank_sums import with_verdicts
 

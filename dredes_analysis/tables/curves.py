@@ -15,7 +15,7 @@ def convergence(archive: Archive, budgets: Numbers = None) -> pd.DataFrame:
 
     `mean`, `low` and `high` suit a linear axis, and their `geometric_` twins a logarithmic one.
 
-    >>> convergence(archive.select(function_id=1))
+    >>> da.convergence(archive.select(function_id=1))
     """
     return _with_bands(measured(archive, "convergence", budgets=budget_list(budgets)))
 
@@ -29,7 +29,7 @@ def series_over_time(
     `window` is the length of a trailing moving average. With `points`, only about so many evenly
     spaced generations of each curve are read.
 
-    >>> series_over_time(archive.select(algorithm="pca"), "sampled_dimension", window=20)
+    >>> da.series_over_time(archive.select(algorithm="pca"), "sampled_dimension", window=20)
     """
     window, points = whole_number(window, "window", lowest=1), optional_count(points, "points")
     is_vector = bool(available_vectors(archive, [series]))

@@ -32,8 +32,8 @@ def ecdf(
     with the entrant's budget, unless `restarts=True` simulates restarts as COCO does. `cross` is
     the median length of the unsuccessful runs, and `cross_share` the curve's height there.
 
-    >>> ecdf(archive, budgets=[100, 800])
-    >>> ecdf(archive, restarts=True, by="group")
+    >>> da.ecdf(archive, budgets=[100, 800])
+    >>> da.ecdf(archive, restarts=True, by="group")
     """
     variables = _variables(targets, budgets, per_function, by)
     if restarts:
@@ -59,7 +59,7 @@ def attainment(
 ) -> pd.DataFrame:
     """The `share` of runs that reach each `target` within each `budget`. Defaults as in `ecdf`.
 
-    >>> attainment(archive.select(function_id=8), targets=[1, 1e-3])
+    >>> da.attainment(archive.select(function_id=8), targets=[1, 1e-3])
     """
     variables = _variables(targets, budgets, per_function, by)
     return measured(archive, "attainment", **variables).drop(columns=UNUSED[variables["by"]])

@@ -31,7 +31,7 @@ def ert_table(
     The `outcome` is that of `compare` with the row's target, where the ratio points the same way.
     The default targets are COCO's seven from 10 to 1e-7.
 
-    >>> table = ert_table(archive, reference="standard")
+    >>> table = da.ert_table(archive, reference="standard")
     >>> print(tables.ert_latex(table))
     """
     from dredes_analysis.tables.rank_sums import with_verdicts
@@ -71,7 +71,7 @@ def ert_latex(table: pd.DataFrame, function_names: Mapping[int, str] | None = No
     in italics. An arrow up or down marks an entrant as significantly better or worse. The last
     column counts the runs that reach the last target. It needs the packages booktabs and graphicx.
 
-    >>> print(ert_latex(ert_table(archive)))
+    >>> print(da.ert_latex(da.ert_table(archive)))
     """
     pages = []
     for (suite, dimension, measure), rows in table.groupby(

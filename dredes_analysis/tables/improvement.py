@@ -35,7 +35,7 @@ def improvement_table(
     `measure="f_best"` uses raw values, as Mei's thesis does: where those are negative, a gain shows
     as a negative percentage.
 
-    >>> improvement_table(archive, before="standard", after="active")
+    >>> da.improvement_table(archive, before="standard", after="active")
     """
     from dredes_analysis.tables.rank_sums import with_verdicts
 

@@ -22,7 +22,7 @@ def targets_hit(archive: Archive, targets: Numbers = None) -> pd.DataFrame:
 
     Each run is read at its end. `run_scores` has the same at budgets that are equal for all.
 
-    >>> targets_hit(archive).groupby("algorithm").targets_hit.mean()
+    >>> da.targets_hit(archive).groupby("algorithm").targets_hit.mean()
     """
     return measured(archive, "targets_hit", targets=target_list(targets))
 
@@ -35,7 +35,7 @@ def run_scores(
     Among the rows that are `main`, a run occurs once, and all runs on a function have one budget.
     `weight` sums to 1 over an entrant's runs on a function, and is equal for its instances.
 
-    >>> run_scores(archive).query("main").groupby("entrant").aocc.mean()
+    >>> da.run_scores(archive).query("main").groupby("entrant").aocc.mean()
     """
     budget = optional_count(budget, "budget")
     return measured(archive, "run_scores", budget=budget, targets=target_list(targets))
@@ -46,7 +46,7 @@ def expected_running_time(archive: Archive, targets: Numbers = None) -> pd.DataF
 
     `ert` is infinite without a success. The default targets are the powers of ten from 1e2 to 1e-8.
 
-    >>> expected_running_time(archive, targets=[1e-8])
+    >>> da.expected_running_time(archive, targets=[1e-8])
     """
     variables = {"targets": target_list(targets), "default_targets": POWERS_OF_TEN}
     return measured(archive, "expected_running_time", **variables)
@@ -57,7 +57,7 @@ def ert_scaling(archive: Archive, targets: Numbers = None) -> pd.DataFrame:
 
     The default targets are 10, 0.1, 1e-3 and 1e-8. `longest_per_dimension` is the longest run.
 
-    >>> ert_scaling(archive, targets=[1e-3])
+    >>> da.ert_scaling(archive, targets=[1e-3])
     """
     variables = {"targets": target_list(targets), "default_targets": SCALING_TARGETS}
     return measured(archive, "ert_scaling", **variables)
@@ -75,7 +75,7 @@ def aocc(
     and 1e2. There are rows for each tier of each contest, at the budget that all in it had; `main`
     marks the largest.
 
-    >>> aocc(archive, budget=500).groupby("algorithm").aocc.mean()
+    >>> da.aocc(archive, budget=500).groupby("algorithm").aocc.mean()
     """
     if lower is not None or upper is not None:
         lower = 1e-8 if lower is None else finite_number(lower, "lower")
@@ -91,7 +91,7 @@ def fixed_budget(archive: Archive, budgets: Numbers = None) -> pd.DataFrame:
 
     The default budgets are the powers of ten and the entrants' own, as far as each had them.
 
-    >>> fixed_budget(archive, budgets=[500])
+    >>> da.fixed_budget(archive, budgets=[500])
     """
     return measured(archive, "fixed_budget", budgets=budget_list(budgets), budgets_per_decade=1)
 
@@ -99,6 +99,6 @@ def fixed_budget(archive: Archive, budgets: Numbers = None) -> pd.DataFrame:
 def final_values(archive: Archive) -> pd.DataFrame:
     """Mean, spread and quartiles of the best value at the end of the runs, however long they were.
 
-    >>> final_values(archive).pivot(index="function_id", columns="algorithm", values="median")
+    >>> da.final_values(archive).pivot(index="function_id", columns="algorithm", values="median")
     """
     return measured(archive, "final_values")

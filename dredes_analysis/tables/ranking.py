@@ -22,7 +22,7 @@ def contests(archive: Archive) -> pd.DataFrame:
     The `main` one of a suite and dimension is the largest. `tiers` counts the budgets at which it
     is ranked. A contest with one entrant has no ranking.
 
-    >>> contests(archive)[["contest", "entrants", "tiers"]]
+    >>> da.contests(archive)[["contest", "entrants", "tiers"]]
     """
     archive.require_runs()
     return archive.sql("""
@@ -36,7 +36,7 @@ def contests(archive: Archive) -> pd.DataFrame:
 def entrants(archive: Archive, budget: int | None = None) -> pd.DataFrame:
     """Who is in each tier of each contest, and why anybody else is `left_out`.
 
-    >>> entrants(archive)[["contest", "budget", "entrant", "left_out"]]
+    >>> da.entrants(archive)[["contest", "budget", "entrant", "left_out"]]
     """
     return archive.query("entrants", budget=optional_count(budget, "budget"))
 
@@ -49,7 +49,7 @@ def function_ranks(
     Entrants are ordered by their `score`, the chance that one of their runs beats a rival's. Runs
     are ordered as in `compare`.
 
-    >>> function_ranks(archive).pivot(index="function_id", columns="entrant", values="rank")
+    >>> da.function_ranks(archive).pivot(index="function_id", columns="entrant", values="rank")
     """
     table = _ranked(archive, "function_ranks", budget, target)
     return table.drop(columns=["contest_id", "entrant_id", "problem"])
@@ -65,7 +65,7 @@ def rank(archive: Archive, budget: int | None = None, target: float | None = 1e-
     entrants differ at all. An entrant's `outcome` is "worse" if it is further behind the leader
     than Nemenyi's `critical_difference`, and "too few functions" if nobody could be.
 
-    >>> rank(archive)[["entrant", "mean_rank", "outcome"]]
+    >>> da.rank(archive)[["entrant", "mean_rank", "outcome"]]
     """
     table = _ranked(archive, "rank", budget, target)
     rankings = table[table["functions"] > 0].groupby(["contest", "tier"])

@@ -10,7 +10,7 @@ from dredes_analysis.tables.requirements import lacking
 def dimension_frequency(archive: Archive, top: int | None = None) -> pd.DataFrame:
     """The `percent` of all generations at each `sampled_dimension`, or at the `top` most frequent.
 
-    >>> dimension_frequency(archive.select(algorithm="pca"), top=5)
+    >>> da.dimension_frequency(archive.select(algorithm="pca"), top=5)
     """
     table = archive.query("dimension_frequency", top=optional_count(top, "top"))
     if table.empty:
@@ -23,7 +23,7 @@ def cpu_time_table(archive: Archive, baseline: str = "standard") -> pd.DataFrame
 
     Percentages are missing where the study has no runs of the baseline.
 
-    >>> cpu_time_table(archive).pivot(index="function_id", columns="algorithm", values="percent")
+    >>> da.cpu_time_table(archive).pivot(index="function_id", columns="algorithm", values="percent")
     """
     name = baseline if baseline == "standard" else stored_name(archive, baseline)
     table = archive.query("cpu_time", baseline=name)

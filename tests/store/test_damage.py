@@ -9,7 +9,7 @@ from made_up import write_rows
 import dredes_analysis as da
 from dredes_analysis.store import batches, checked
 
-STUDY = {"functions": "1-2", "algorithms": "pca"}
+STUDY = {"functions": "1-2", "algorithms": "pca", "generations": 25}
 
 
 def flip_a_bit(path, rng):
