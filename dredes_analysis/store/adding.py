@@ -22,7 +22,7 @@ from dredes_analysis.store.layout import Cell
 from dredes_analysis.store.listing import read_cell, renumbering
 from dredes_analysis.store.run import Run
 from dredes_analysis.store.schema import IDENTITY, ROWS_PER_BATCH
-from dredes_analysis.store.tabulating import added_columns, tabulate
+from dredes_analysis.store.tabulating import AddedColumns, added_columns, tabulate
 from dredes_analysis.store.writing import commit, rewrite, set_lost_batches_aside, writing
 
 # Runs that come one at a time would otherwise each keep a file, and every write reads them all.
@@ -34,37 +34,43 @@ NEW = "~"  # as the batch of a run that is not stored yet; it sorts after every 
 def add_to_cell(root: Path, cell: Cell, runs: Sequence[Run]) -> int:
     """Store the runs that the cell lacks, and return how many that is."""
     added = added_columns(runs)
+    add = _add_numbered if all(run.number is not None for run in runs) else _add_unnumbered
     with writing(root, cell):
-        widens = bool(added) and studies.extend_study(
-            root, cell.study, studies.StudyRecord(columns=added)
-        )
-        batches, numbers = read_cell(root, cell)
-        if is_numbered := all(run.number is not None for run in runs):
-            set_lost_batches_aside(root, cell)  # the runner makes their runs again
-            new, replaced = _not_yet_stored(cell, runs, numbers), set[StoredRun]()
-        else:
-            new, replaced = _numbered(runs, batches, numbers)
-        for part in [new] if is_numbered and new else _in_batches(new):
-            commit(root, cell, tabulate(cell, part, added))
-        if replaced:
-            staying = {run: number for run, number in numbers.items() if run not in replaced}
-            changes = renumbering((run for b in batches for run in b.stored_runs()), staying)
-            rewrite(
-                [[replace(b, renumbered=changes[b.name])] for b in batches if b.name in changes]
-            )
-        if new and not is_numbered and len(batches_in(root, cell)) % COMPACT_EVERY == 0:
-            compact_cell(root, cell)
+        news = studies.StudyRecord(columns=added)
+        widens = bool(added) and studies.extend_study(root, cell.study, news)
+        count = add(root, cell, runs, added)
     if widens:
         align_columns(root, cell.study)
+    return count
+
+
+def _add_numbered(root: Path, cell: Cell, runs: Sequence[Run], added: AddedColumns) -> int:
+    """The runner's runs are one batch, and have nothing to do with runs of other numbers."""
+    set_lost_batches_aside(root, cell)  # the runner makes their runs again
+    new = {(run.instance, run.number): run for run in runs}
+    numbers = frozenset(run.number or 0 for run in runs)
+    for batch in batches_in(root, cell):
+        rows = replace(batch, runs=numbers).read("runs", ["instance", "run", "fingerprint"])
+        for instance, number, fingerprint in zip(*rows.to_pydict().values(), strict=True):
+            if (run := new.pop((instance, number), None)) and run.fingerprint != fingerprint:
+                raise conflict(cell.run_id(instance, number))
+    if new:
+        commit(root, cell, tabulate(cell, list(new.values()), added))
+    return len(new)
+
+
+def _add_unnumbered(root: Path, cell: Cell, runs: Sequence[Run], added: AddedColumns) -> int:
+    batches, numbers = read_cell(root, cell)
+    new, replaced = _numbered(runs, batches, numbers)
+    for part in _in_batches(new):
+        commit(root, cell, tabulate(cell, part, added))
+    if replaced:
+        staying = {run: number for run, number in numbers.items() if run not in replaced}
+        changes = renumbering((run for batch in batches for run in batch.stored_runs()), staying)
+        rewrite([[replace(b, renumbered=changes[b.name])] for b in batches if b.name in changes])
+    if new and len(batches_in(root, cell)) % COMPACT_EVERY == 0:
+        compact_cell(root, cell)
     return len(new) - sum(not run.cut_off for run in replaced)
-
-
-def _not_yet_stored(cell: Cell, runs: Sequence[Run], numbers: dict[StoredRun, int]) -> list[Run]:
-    stored = {(run.instance, number): run.fingerprint for run, number in numbers.items()}
-    for run in runs:
-        if stored.get((run.instance, run.number or 0), run.fingerprint) != run.fingerprint:
-            raise conflict(cell.run_id(run.instance, run.number or 0))
-    return [run for run in runs if (run.instance, run.number) not in stored]
 
 
 def _numbered(
@@ -98,9 +104,9 @@ def _numbered(
                 continue
             poorer.add(old)
             run = replace(run, fingerprint=old.fingerprint, number=numbers[old])
-        totals = run.totals()
-        identity = run.instance, 2**62 + position, run.fingerprint, totals.get("seed"), cut_off
-        candidates[StoredRun(NEW, *identity, totals.get("evaluations"), None)] = run
+        seed, evaluations = map(run.summary.get, ("seed", "evaluations"))
+        identity = run.instance, 2**62 + position, run.fingerprint, seed, cut_off, evaluations
+        candidates[StoredRun(NEW, *identity, None)] = run
     kept = set(without_copies([*(numbers.keys() - poorer), *candidates]))
     free = FreeNumbers(
         (run.instance, number) for run, number in numbers.items() if run in kept or run in poorer

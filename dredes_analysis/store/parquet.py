@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
+@cache
 def arrow_type(kind: str) -> "pa.DataType":
     """Arrow's type for one of DuckDB's."""
     import pyarrow as pa

@@ -86,6 +86,8 @@ def _joined(parts: list[Any], lengths: list[int], kind: str) -> pa.Array:
     shapes = {part.shape[1:] if isinstance(part, np.ndarray) else None for part, _ in filled}
     if len(filled) > 1 and len(shapes) == 1 and None not in shapes:
         return _array(np.concatenate([part for part, _ in filled]), kind)
+    if all(isinstance(part, list | None) for part, _ in filled):
+        return _array([value for part, rows in filled for value in part or [None] * rows], kind)
     arrays = [
         pa.nulls(rows, arrow_type(kind)) if part is None else _array(part, kind)
         for part, rows in filled
@@ -100,4 +102,5 @@ def _array(values: Any, kind: str) -> pa.Array:
     is_plain_floats = isinstance(values, np.ndarray) and values.dtype == np.float64
     # Arrow's own search for NaN is slower than NumPy's, and mostly finds none.
     has_nan = not is_plain_floats or bool(np.isnan(values).any())
-    return pa.array(values, from_pandas=has_nan).cast(arrow_type(kind))
+    array, wanted = pa.array(values, from_pandas=has_nan), arrow_type(kind)
+    return array if array.type == wanted else array.cast(wanted)
