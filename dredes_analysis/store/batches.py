@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -69,7 +70,7 @@ class Batch:
         return Batch(self.root, self.cell, self.name)
 
     def path(self, table: str) -> Path:
-        return self.root / table / self.cell.folder / f"{self.name}.parquet"
+        return Path(f"{self.root}/{table}/{self.cell.folder}/{self.name}.parquet")
 
     def size(self) -> int:
         """Bytes on disk."""
@@ -118,14 +119,10 @@ class Batch:
 
     def checksums(self) -> dict[str, str]:
         """The checksum of each table that this batch has."""
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        file = pq.ParquetFile(pa.BufferReader(self.checked_bytes("runs")))
-        first = file.read(["run_id", "instance", "run"], use_threads=False)[:1].to_pylist()[0]
-        if first["run_id"] != self.cell.run_id(first["instance"], first["run"]):
-            raise DamagedFile(self.path("runs"), f"its run {first['run_id']} belongs elsewhere")
-        return {**json.loads(file.metadata.metadata[MANIFEST_KEY.encode()]), "runs": self.name}
+        run_id, instance, run, others = _summary_of_runs_file(self.checked_bytes("runs"))
+        if run_id != self.cell.run_id(instance, run):
+            raise DamagedFile(self.path("runs"), f"its run {run_id} belongs elsewhere")
+        return {**others, "runs": self.name}
 
     def check_table(self, table: str) -> bool:
         """Refuse a damaged file. Returns whether the batch has rows of this table at all."""
@@ -196,6 +193,18 @@ class Batch:
             if name in rows.column_names:
                 rows = rows.set_column(rows.column_names.index(name), name, values.take(position))
         return rows.filter(rows["run"].is_valid())
+
+
+@lru_cache(maxsize=64)  # every read of a batch's other tables asks
+def _summary_of_runs_file(data: bytes) -> tuple[str, int, int, dict[str, str]]:
+    """Its first run's identity, and the checksums of the other files."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(pa.BufferReader(data))
+    first = file.read(["run_id", "instance", "run"], use_threads=False)[:1].to_pylist()[0]
+    others = json.loads(file.metadata.metadata[MANIFEST_KEY.encode()])
+    return first["run_id"], first["instance"], first["run"], others
 
 
 def batches_in(root: Path, cell: Cell) -> list[Batch]:
