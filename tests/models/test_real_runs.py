@@ -63,6 +63,7 @@ def test_a_saved_model_recognises_variants_in_another_dimension(model, run_study
         functions=[3, 9],
         dimensions=[8],
         instances=[4],
+        runs=10,
         generations=100,
     )
     model.save(tmp_path / "model.joblib")
