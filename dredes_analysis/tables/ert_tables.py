@@ -32,7 +32,7 @@ def ert_table(
     The default targets are COCO's seven from 10 to 1e-7.
 
     >>> table = da.ert_table(archive, reference="standard")
-    >>> print(tables.ert_latex(table))
+    >>> print(da.ert_latex(table))
     """
     from dredes_analysis.tables.rank_sums import with_verdicts
     from dredes_analysis.tables.restarts import RUN_LISTS, central_ranges
