@@ -8,6 +8,14 @@ import dredes_analysis as da
 import runner
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A folder's tests go to one worker, which builds their fixtures and kernels once."""
+    for item in items:
+        if item.path.parent != config.rootpath / "tests":
+            item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """Tests neither use nor fill the user's cache."""

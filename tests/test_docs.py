@@ -1,10 +1,9 @@
-import os
 import re
+import runpy
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 import dredes_analysis as da
@@ -28,21 +27,17 @@ def pages_with(language):
 
 
 @pytest.mark.parametrize("page", pages_with("python"))
-def test_the_examples_run(page, quick_archive, tmp_path):
+def test_the_examples_run(page, quick_archive, tmp_path, monkeypatch):
     shutil.copytree(
         quick_archive.path, tmp_path / "archive", ignore=shutil.ignore_patterns("features")
     )
     script = tmp_path / "examples.py"
     script.write_text("\n".join(blocks(page, "python")), encoding="utf-8")
-    environment = os.environ | {"MPLBACKEND": "agg", "LOKY_MAX_CPU_COUNT": "1", "PYTHONUTF8": "1"}
-    result = subprocess.run(
-        [sys.executable, script],
-        cwd=tmp_path,
-        env=environment,
-        capture_output=True,
-        encoding="utf-8",
-    )
-    assert result.returncode == 0, result.stderr
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    with da.workers(jobs=1):
+        runpy.run_path(str(script), run_name="__main__")
+    plt.close("all")
 
 
 @pytest.mark.parametrize("page", pages_with("toml"))
