@@ -4,13 +4,13 @@
 -- instance, and 100 at the level where runs start: the median of their first values, its distance
 -- rounded up to a power of ten. Adding a constant to the objective changes no gap.
 WITH raw AS (FROM run_results WHERE measure = 'f_best'),
-starts AS (
+first_values AS (
     SELECT id, max(best) AS start FROM progress_of(raw) WHERE isfinite(best) GROUP BY id
 ),
 ranges AS (
     SELECT ground, coalesce(min(loss) FILTER (isfinite(loss)), 0) AS origin,
            list(DISTINCT coalesce(start, loss)) AS firsts
-    FROM raw LEFT JOIN starts USING (id)
+    FROM raw LEFT JOIN first_values USING (id)
     GROUP BY ground
 )
 SELECT ground, origin,

@@ -36,7 +36,7 @@ ragged_rows AS MATERIALIZED (
     JOIN cells USING (cell)
 ),
 -- The generations that any of those runs logged, numbered without gaps.
-points AS MATERIALIZED (
+moments AS MATERIALIZED (
     SELECT *, row_number() OVER (line ORDER BY generation) AS point,
            count(*) OVER line AS last_point,
            ceil(last_point / coalesce(getvariable('points'), last_point))::BIGINT AS stride
@@ -48,7 +48,7 @@ filled AS (
     FROM (
         SELECT *, lead(point, 1, last_point + 1)
                       OVER (PARTITION BY run_id, component ORDER BY point) AS next_point
-        FROM ragged_rows JOIN points USING (cell, component, generation)
+        FROM ragged_rows JOIN moments USING (cell, component, generation)
     )
 ),
 observed AS (
@@ -61,7 +61,7 @@ observed AS (
         WHERE (generation - 1) % stride = 0 OR generation = last_generation
         UNION ALL
         SELECT cell, component, generation, value, weight
-        FROM filled JOIN points USING (cell, component, point)
+        FROM filled JOIN moments USING (cell, component, point)
         WHERE (point - 1) % stride = 0 OR point = last_point
     )
 )

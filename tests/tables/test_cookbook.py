@@ -1,5 +1,7 @@
 """The ready-made questions of queries/, against pandas."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +13,7 @@ from scipy import stats
 import dredes_analysis as da
 from dredes_analysis.common.database import connect
 from dredes_analysis.querying.named_queries import macros, query_names, query_text, with_needs
+from dredes_analysis.store import VIEWS
 
 CELL = ["study", "algorithm", "dimension", "function_id"]
 
@@ -36,6 +39,12 @@ def test_the_queries_that_no_other_uses_run_without_parameters(main):
     assert set(macros()) <= used
     for name in set(query_names()) - used:
         assert len(main.query(name)) or name.startswith(("kept_", "vector_")), name
+
+
+def test_no_part_of_a_query_is_named_like_a_table():
+    """The table's files would all be checked for it."""
+    for text in (*map(query_text, query_names()), *macros().values()):
+        assert not set(re.findall(r"(\w+) AS (?:NOT )?(?:MATERIALIZED )?\(", text)) & set(VIEWS)
 
 
 def test_a_macro_works_in_ones_own_query(main):
