@@ -46,7 +46,7 @@ class Source:
     def _write_copy(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="dredes-", ignore_cleanup_errors=True)
         path = Path(self._folder.name, "table.parquet")
-        connection.execute(f"COPY ({self._files}) TO {sql_text(str(path))}")
+        connection.execute(f"COPY ({self._files}) TO {sql_text(str(path))} (PRESERVE_ORDER false)")
         self._copy, pattern = path, sql_text(glob.escape(str(path)))
         self.select = f"FROM read_parquet({pattern}, hive_partitioning = false)"
 

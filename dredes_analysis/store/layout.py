@@ -39,9 +39,8 @@ class Cell(NamedTuple):
 
     @property
     def folder(self) -> str:
-        return "/".join(
-            f"{key}={encode(str(value))}" for key, value in zip(PARTITIONS, self, strict=True)
-        )
+        names = f"study={encode(self.study)}/algorithm={encode(self.algorithm)}"
+        return f"{names}/dimension={self.dimension}/function_id={self.function_id}"
 
     def run_id(self, instance: int, run: int) -> str:
         names = f"{encode(self.study)}/{encode(self.algorithm)}"

@@ -5,52 +5,68 @@ delays are simulated. Each is combined with every hitting time, which is quicker
 """
 
 from functools import cache
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dredes_analysis.common.compiling import kernel
+from dredes_analysis.common.parallel import run_tasks
 
 SAMPLES = 1024
 DRAWS = 2**16
 SEED = 0
 RUN_LISTS = ["spent", "hit", "weights"]
-STEP_LISTS = [*RUN_LISTS, "reached_before", "reached"]
+ROWS_IN_A_TASK = 500
+
+
+class Steps(NamedTuple):
+    """In a step, one run `spent` evaluations on the targets from `reached_before` to `reached`."""
+
+    spent: np.ndarray
+    hit: np.ndarray
+    weights: np.ndarray
+    reached_before: np.ndarray
+    reached: np.ndarray
+
+
+STEP_LISTS = list(Steps._fields)
 
 
 def shares_reached(steps: pd.DataFrame) -> list[np.ndarray]:
     """For each row of the query restart_steps, the share of its targets reached by each budget."""
-    rows = zip(steps["budgets"], *(steps[name] for name in STEP_LISTS), strict=True)
-    return [_shares(*map(np.asarray, row)) for row in rows]
+    rows = steps[["budgets", *STEP_LISTS]].to_numpy()
+    parts = np.array_split(rows, 1 + len(rows) // ROWS_IN_A_TASK)
+    return [*chain(*run_tasks(_shares_of_rows, parts, "Simulating restarts", threads=True))]
 
 
 def central_ranges(table: pd.DataFrame) -> np.ndarray:
     """For each row of the query ert_table, the range from the 10th to the 90th percentile."""
-    ranges = np.full(len(table), np.nan)
-    rows = zip(*(table[name] for name in ["successes", *RUN_LISTS]), strict=True)
-    for row, (successes, spent, hit, weights) in enumerate(rows):
-        if successes:
-            order = spent.argsort()
-            spent, hit, weights = spent[order], hit[order], weights[order]
-            delays = np.sort(_delays(spent, weights, hit, ~hit, _draws()))
-            ranges[row] = _central_range(spent, weights, hit, ~hit, delays)
-    return ranges
+    return np.array([_range(*row) for row in table[RUN_LISTS].to_numpy()])
+
+
+def _shares_of_rows(rows: np.ndarray) -> list[np.ndarray]:
+    return [_shares(*map(np.asarray, row)) for row in rows]
+
+
+def _range(spent: np.ndarray, hit: np.ndarray, weights: np.ndarray) -> float:
+    if not hit.any():
+        return np.nan
+    order = spent.argsort()
+    spent, hit, weights = spent[order], hit[order], weights[order]
+    delays = np.sort(_delays(spent, weights, hit, ~hit, _draws()))
+    return _central_range(spent, weights, hit, ~hit, delays)
 
 
 def _shares(budgets: np.ndarray, spent: np.ndarray, *others: np.ndarray) -> np.ndarray:
     order = spent.argsort()
-    spent, hit, weights, reached_before, reached = (column[order] for column in (spent, *others))
-    # Each run has one step that covers a target. The same runs fail until a further one gives up.
-    firsts = np.unique(np.append(reached_before[~hit], 0))
-    shares, targets = np.zeros(len(budgets)), reached.max()
-    for first, end in zip(firsts, [*firsts[1:], targets], strict=True):
-        covers = (reached_before <= first) & (first < reached)
-        won, lost = covers & hit, covers & ~hit
-        if won.any():
-            delays = np.sort(_delays(spent, weights, won, lost, _draws()))
-            spans = hit * (np.minimum(reached, end) - np.maximum(reached_before, first))
-            _add_shares(shares, budgets, spent, weights, won, lost, spans, delays)
-    return np.minimum(shares / targets, 1)
+    steps = Steps(*(column[order] for column in (spent, *others)))
+    # The same runs fail on all targets of a stretch, which ends where a further one gives up.
+    ends = np.unique(np.append(steps.reached_before[~steps.hit], [0, steps.reached.max()]))
+    delays = _delays_of_stretches(steps, ends, _draws())
+    delays.sort()  # NumPy's sort is several times as fast as Numba's
+    return np.minimum(_targets_reached(steps, ends, delays, budgets) / ends[-1], 1)
 
 
 @cache
@@ -80,7 +96,7 @@ def _delays(
     """
     failing = _mass(weights, lost)
     if failing == 0:
-        return np.zeros(1)
+        return np.zeros(SAMPLES)
     # Rounded, since the last digits of a sum of weights must decide nothing.
     failure = np.rint(1e12 * failing / (failing + _mass(weights, won))) / 1e12
     lots, filled, passed = np.zeros(SAMPLES), 0, 0.0
@@ -109,26 +125,42 @@ def _chance(delays: np.ndarray, success: float, spare: float) -> float:
 
 
 @kernel
-def _add_shares(
-    shares: np.ndarray,
-    budgets: np.ndarray,
-    spent: np.ndarray,
-    weights: np.ndarray,
-    won: np.ndarray,
-    lost: np.ndarray,
-    spans: np.ndarray,
-    delays: np.ndarray,
-) -> None:
-    """Add the chances of a success by each budget, for steps that each hit `spans` targets."""
-    winning = _mass(weights, won)
-    success = winning / (winning + _mass(weights, lost))
-    for step in range(len(spent)):
-        if spans[step] > 0:
-            part = spans[step] * weights[step] / winning
-            for place in range(len(budgets)):
-                shares[place] += part * _chance(
-                    delays, success, float(budgets[place] - spent[step])
-                )
+def _outcomes(steps: Steps, target: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each run has one step that covers the target, which is either `won` or `lost`."""
+    covers = (steps.reached_before <= target) & (target < steps.reached)
+    return covers & steps.hit, covers & ~steps.hit
+
+
+@kernel
+def _delays_of_stretches(steps: Steps, ends: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    delays = np.zeros((len(ends) - 1, SAMPLES))
+    for stretch in range(len(delays)):
+        won, lost = _outcomes(steps, ends[stretch])
+        if _mass(steps.weights, won) > 0:
+            for sample, delay in enumerate(_delays(steps.spent, steps.weights, won, lost, draws)):
+                delays[stretch, sample] = delay
+    return delays
+
+
+@kernel
+def _targets_reached(
+    steps: Steps, ends: np.ndarray, delays: np.ndarray, budgets: np.ndarray
+) -> np.ndarray:
+    """The expected number of targets reached by each budget."""
+    reached = np.zeros(len(budgets))
+    for stretch in range(len(delays)):
+        first, end = ends[stretch], ends[stretch + 1]
+        won, lost = _outcomes(steps, first)
+        winning, sorted_delays = _mass(steps.weights, won), delays[stretch]
+        success = winning / (winning + _mass(steps.weights, lost))
+        for step in range(len(won)):
+            targets = min(steps.reached[step], end) - max(steps.reached_before[step], first)
+            if steps.hit[step] and targets > 0:
+                part, spent = targets * steps.weights[step] / winning, steps.spent[step]
+                for place in range(len(budgets)):
+                    spare = float(budgets[place] - spent)
+                    reached[place] += part * _chance(sorted_delays, success, spare)
+    return reached
 
 
 @kernel
