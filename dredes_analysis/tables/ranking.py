@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr, chdtrc
+from scipy.special import bdtr, chdtrc, ndtr
 
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import optional_count, solved_at
@@ -124,9 +124,14 @@ def _nemenyi(size: int, functions: int) -> float:
 
 @cache
 def _range_quantile(size: int) -> float:
-    from scipy.stats import studentized_range
-
-    return studentized_range.ppf(1 - SIGNIFICANCE, size, np.inf)
+    """Of the range of `size` standard normals. Importing SciPy's takes longer than a ranking."""
+    least, width = np.linspace(-9, 9, 721, retstep=True)
+    weights = size * width * np.exp(-(least**2) / 2) / math.sqrt(2 * math.pi)
+    below, above = 0.0, 18.0
+    while (middle := (below + above) / 2) not in (below, above):
+        within = weights @ (ndtr(least + middle) - ndtr(least)) ** (size - 1)
+        below, above = (middle, above) if within < 1 - SIGNIFICANCE else (below, middle)
+    return middle
 
 
 def _sign_test(wins: int, losses: int) -> float:

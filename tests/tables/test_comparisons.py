@@ -9,6 +9,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import dredes_analysis as da
+from dredes_analysis.tables.ranking import _range_quantile
 from dredes_analysis.tables.statistics import holm
 
 
@@ -215,3 +216,9 @@ def test_a_contest_without_opponents_is_refused_with_each_ones_reason(archive_of
         with pytest.raises(da.tables.Inapplicable, match="needs two algorithms") as refusal:
             measure(archive)
         assert "a: has no rival" in refusal.value.reason
+
+
+@pytest.mark.parametrize("size", [3, 4, 12, 300, 5000])
+def test_the_quantile_of_the_range_equals_that_of_scipy(size):
+    expected = stats.studentized_range.ppf(0.95, size, np.inf)
+    assert _range_quantile(size) == pytest.approx(expected, rel=1e-8)
