@@ -5,6 +5,7 @@ from scipy.special import stdtrit
 
 from dredes_analysis.common.checks import whole_number
 from dredes_analysis.querying.archive import Archive
+from dredes_analysis.store import SERIES
 from dredes_analysis.tables.arguments import Numbers, budget_list, optional_count
 from dredes_analysis.tables.requirements import available_vectors, measured, require_series
 from dredes_analysis.tables.statistics import TAILS
@@ -32,11 +33,16 @@ def series_over_time(
     >>> da.series_over_time(archive.select(algorithm="pca"), "sampled_dimension", window=20)
     """
     window, points = whole_number(window, "window", lowest=1), optional_count(points, "points")
-    is_vector = bool(available_vectors(archive, [series]))
-    if not is_vector:
+    # Looking a series up opens every file, so one that each of them has is just tried.
+    is_declared = series in (*SERIES, "sampled_dimension")
+    is_vector = not is_declared and bool(available_vectors(archive, [series]))
+    if not is_declared and not is_vector:
         require_series(archive, [series], "series_over_time")
     query = "vector_over_time" if is_vector else "series_over_time"
-    return _with_bands(archive.query(query, series=series, window=window, points=points))
+    curves = archive.query(query, series=series, window=window, points=points)
+    if curves.empty and is_declared:
+        require_series(archive, [series], "series_over_time")
+    return _with_bands(curves)
 
 
 def _with_bands(curves: pd.DataFrame) -> pd.DataFrame:
