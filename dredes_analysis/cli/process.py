@@ -11,6 +11,7 @@ from typing import NoReturn
 import typer
 
 from dredes_analysis.common.errors import DredesError
+from dredes_analysis.common.parallel import collect_garbage_seldom
 
 
 def new_app() -> typer.Typer:
@@ -19,6 +20,7 @@ def new_app() -> typer.Typer:
 
 def run_app(app: typer.Typer, name: str) -> None:
     """Run a command so that bad input or Ctrl-C ends with a message, not a traceback."""
+    collect_garbage_seldom()
     # All temporary files go in one folder, which Ctrl-C can remove too.
     scratch = tempfile.TemporaryDirectory(prefix="dredes-", ignore_cleanup_errors=True)
     tempfile.tempdir = scratch.name

@@ -1,5 +1,6 @@
 """Run tasks on this machine's cores or on a Dask cluster, with a progress bar."""
 
+import gc
 import logging
 import os
 import pickle
@@ -21,6 +22,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         yield
     finally:
         _workers.reset(token)
+
+
+def collect_garbage_seldom() -> None:
+    """For processes of our own. Imports and figures make millions of objects that stay alive."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def job_limit() -> int | None:
@@ -177,6 +184,7 @@ def _ctrl_c_held_back() -> Iterator[None]:
 
 def _start_worker(parent: int) -> None:
     """End silently at Ctrl-C, and do not outlive the parent, even if it is killed."""
+    collect_garbage_seldom()
     # Programs that a user's objective starts would inherit an ignored or blocked signal.
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.manifold import TSNE
 
+from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import status
 from dredes_analysis.features.checks import check_features
@@ -12,6 +13,7 @@ from dredes_analysis.models.scaling import scaled
 from dredes_analysis.models.targets import performance_of
 
 FEWEST_RUNS = 4
+FEWEST_ITERATIONS = 300
 
 
 def embed(
@@ -20,6 +22,7 @@ def embed(
     *,
     max_runs: int | None = 2_000,
     perplexity: float = 100,
+    iterations: int = 1000,
     scale: str = "function",
     seed: int = 0,
 ) -> Embedding:
@@ -30,6 +33,7 @@ def embed(
         performance: Values to colour the points by, as for `regress`. They do not move the points.
         max_runs: Embed a random sample of at most this many runs; None embeds all.
         perplexity: t-SNE's neighbourhood size. It is lowered to a tenth of the runs if need be.
+        iterations: Of t-SNE's descent, whose first 250 only gather the clusters.
         scale: Each feature goes to [0, 1] within each "function" or over "all" runs.
         seed: Seeds the sample and t-SNE.
 
@@ -49,7 +53,12 @@ def embed(
     if np.count_nonzero(np.ptp(values, axis=0)) < 2:
         raise DredesError("an embedding needs at least two features that differ between runs")
     perplexity = min(perplexity, max(2, count // 10))
+    iterations = whole_number(iterations, "iterations", lowest=FEWEST_ITERATIONS)
     with status("Fitting t-SNE"):
-        x, y = TSNE(perplexity=perplexity, random_state=seed).fit_transform(values).T
+        x, y = (
+            TSNE(perplexity=perplexity, max_iter=iterations, random_state=seed)
+            .fit_transform(values)
+            .T
+        )
     points = points.iloc[rows].reset_index(drop=True).assign(x=x.astype(float), y=y.astype(float))
     return Embedding(points, perplexity, len(features))

@@ -18,7 +18,7 @@ from dredes_analysis.tables.statistics import SIGNIFICANCE
 if TYPE_CHECKING:
     from dredes_analysis.models.results import Clustering, Embedding
 
-MAPPED_RUNS = 1_500
+MAPPED_RUNS, MAP_ITERATIONS = 1_500, 500
 MARKS_LISTED = 3
 
 
@@ -77,7 +77,9 @@ def similar_functions(scope: Scope) -> Content:
 def map_of_runs(scope: Scope) -> Content:
     runs = scope.once(described)
     hits = scope.table(tables.targets_hit)
-    result = models.embed(runs.frame, hits, max_runs=MAPPED_RUNS, seed=SEED)
+    result = models.embed(
+        runs.frame, hits, max_runs=MAPPED_RUNS, iterations=MAP_ITERATIONS, seed=SEED
+    )
     return Content(map_charts(result, "map"), notes=runs.notes)
 
 

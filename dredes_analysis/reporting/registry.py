@@ -28,7 +28,7 @@ from dredes_analysis.reporting.scope import Scope
 from dredes_analysis.reporting.wording import listed
 from dredes_analysis.store import UNKNOWN_DIMENSION
 
-Sections = Mapping[str, Callable[[Scope], Content]]
+Sections = dict[str, Callable[[Scope], Content]]
 
 # These sum over functions, which is fair only among algorithms that ran the same ones.
 PER_CONTEST: Sections = {
@@ -61,6 +61,8 @@ MODELLED: Sections = {
     "Recognising algorithms": prediction.recognising_algorithms,
     "Recognising functions": prediction.recognising_functions,
     "Predicting performance": prediction.predicting_performance,
+}
+DECIDING: Sections = {
     "Selecting an algorithm": decisions.selecting_an_algorithm,
     "Parameters that matter": decisions.parameters_that_matter,
     "Variables that matter": decisions.variables_that_matter,
@@ -118,6 +120,7 @@ def _dimension_chapters(scope: Scope) -> list[Chapter]:
     choices = Choices(title, scope.algorithms, scope.function_names, raw)
     tasks = [
         (MODELLED, [None]),
+        (DECIDING, [None]),
         *(({heading: section}, contests) for heading, section in PER_CONTEST.items()),
         *(({heading: section}, [None]) for heading, section in PER_DIMENSION.items()),
     ]
@@ -128,7 +131,7 @@ def _dimension_chapters(scope: Scope) -> list[Chapter]:
         results = ChainMap(*run_tasks(write, tasks, f"Analysing {title}"))
     else:
         results = ChainMap(*map(write, tasks))
-    shared = {heading: results[None, heading] for heading in (*PER_DIMENSION, *MODELLED)}
+    shared = {heading: results[None, heading] for heading in PER_DIMENSION | MODELLED | DECIDING}
     own = {each: {heading: results[each, heading] for heading in PER_CONTEST} for each in contests}
     if len(contests) == 1:
         return [_chapter(contests[0] or title, scope, own[contests[0]] | shared, choices)]

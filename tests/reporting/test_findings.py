@@ -49,6 +49,7 @@ def verdicts(monkeypatch):
     """`verdicts(archive)`: the findings of the ranking and the tests in each chapter."""
     monkeypatch.setattr(registry, "PER_CONTEST", {"Ranking": comparison.ranking})
     monkeypatch.setattr(registry, "MODELLED", {})
+    monkeypatch.setattr(registry, "DECIDING", {})
     monkeypatch.setattr(registry, "PER_DIMENSION", {"Tests": comparison.pairwise_tests})
 
     def read(archive):

@@ -38,7 +38,8 @@ def test_every_section_that_applies_is_there_and_names_its_contest(report):
     if "nothing to choose" in report.left_out.get(f"{TITLE}: Selecting an algorithm", ""):
         absent.insert(1, "Selecting an algorithm")  # One algorithm is best on all three functions.
     assert list(report.left_out) == [f"{TITLE}: {heading}" for heading in absent]
-    headings = [*registry.PER_CONTEST, *registry.PER_DIMENSION, *registry.MODELLED, "Left out"]
+    headings = [*registry.PER_CONTEST, *registry.PER_DIMENSION, *registry.MODELLED]
+    headings += [*registry.DECIDING, "Left out"]
     found = re.findall(
         '<h3>(.*) <span class="where">· (.*)</span>', Path(report).read_text("utf-8")
     )

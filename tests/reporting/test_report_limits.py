@@ -29,6 +29,7 @@ def tiny(run_study, tmp_path):
 def only(monkeypatch, **sections):
     monkeypatch.setattr(registry, "PER_CONTEST", {})
     monkeypatch.setattr(registry, "MODELLED", {})
+    monkeypatch.setattr(registry, "DECIDING", {})
     monkeypatch.setattr(registry, "PER_DIMENSION", sections)
 
 
