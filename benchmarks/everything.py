@@ -25,15 +25,17 @@ import runner
 TABLES = (
     *("improvement_table", "dimension_frequency", "cpu_time_table", "targets_hit"),
     *("expected_running_time", "ecdf", "attainment", "aocc", "fixed_budget", "final_values"),
-    *("convergence", "series_over_time", "compare", "rank"),
+    *("convergence", "series_over_time", "compare", "rank", "contests", "entrants"),
+    *("function_ranks", "run_scores", "ert_table", "ert_scaling"),
 )
+WITHOUT_PLOT = ("contests", "entrants", "run_scores", "ert_table")
 PLOT_OF = {
     "improvement_table": "improvement",
     "cpu_time_table": "cpu_time",
     "compare": "pairwise_tests",
     "rank": "critical_difference",
 }
-LENGTH = 90
+LENGTH, EVALUATIONS = 90, 200
 
 
 class Stopwatch:
@@ -56,15 +58,31 @@ def time_tables(timed, archive):
     timed("`Archive.sql`, first use of `iterations`", archive.sql, query)
     timed("`Archive.sql`, again", archive.sql, query)
     tables = {name: timed(f"`{name}`", getattr(da, name), archive) for name in TABLES}
+    timed("`ecdf`, with restarts", da.ecdf, archive, restarts=True)
+    timed("`ert_latex`", da.ert_latex, tables["ert_table"])
     timed("`format_table` of `convergence`, LaTeX", da.format_table, tables["convergence"], "latex")
     if tables["dimension_frequency"] is not None:
         timed("`thesis_layout`", da.thesis_layout, tables["dimension_frequency"])
-    return {PLOT_OF.get(name, name): table for name, table in tables.items()}
+    return {
+        PLOT_OF.get(name, name): table for name, table in tables.items() if name not in WITHOUT_PLOT
+    }
 
 
 def time_models(timed, archive):
     """Returns what to plot, by the plot's name."""
     timed("`function_groups`", da.function_groups, archive)
+    for name in ("values", "search", "landscape"):
+        start = timed(
+            f"`extract_features`, {name}",
+            da.extract_features,
+            archive,
+            name,
+            evaluations=EVALUATIONS,
+        )
+        if name == "values" and start is not None:
+            timed("`select_algorithm`", da.select_algorithm, start, archive)
+    timed("`parameter_importance`", da.parameter_importance, archive)
+    timed("`variable_importance`", da.variable_importance, archive)
     for name in ("tsfresh", "paper32", "dynamics"):
         features = timed(f"`extract_features`, {name}", da.extract_features, archive, name, LENGTH)
     if features is None:
@@ -121,6 +139,7 @@ def time_commands(root, scratch):
         "`dredes report`": report,
         "`dredes report`, repeated": report,
         "`dredes report`, then `--export`": (*report, "--export", scratch / "export"),
+        "`dredes export`": ("export", scratch / "coco", "--format", "coco"),
         "`dredes verify`": ("verify",),
         "`dredes compact`": ("compact",),
     }
