@@ -23,7 +23,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return partial(kernel, **options)
     # Numba's cache notices changes to the function's own file, but not to the files that it calls
     # into. The cache is filed under this name, so an upgrade can never run stale code.
-    sources = [__file__, *sorted(Path(inspect.getfile(function)).parent.rglob("*.py"))]
+    sources = [Path(__file__), *sorted(Path(inspect.getfile(function)).parent.rglob("*.py"))]
     function.__qualname__ += f"-{cache_key(code=sources)[:8]}"
     compiled = numba.njit(function, nogil=True, **_OPTIONS | options)
     with suppress(RuntimeError):  # no folder is writable, as in some containers: compile each time

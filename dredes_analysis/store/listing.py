@@ -33,9 +33,11 @@ def list_batches(root: Path, wanted: Selection) -> list[Batch]:
     instances, runs = (
         frozenset(wanted[key]) if key in wanted else None for key in ("instance", "run")
     )
-    changes = {}
-    for cell, stored in _cells_with_copies(batches).items():
-        changes |= renumbering(stored, _numbers(root, cell, stored))
+    changes = {
+        name: renumbered
+        for cell, stored in _cells_with_copies(batches).items()
+        for name, renumbered in renumbering(stored, _numbers(root, cell, stored)).items()
+    }
     return [
         Batch(root, batch.cell, batch.name, changes.get(batch.name, ()), instances, runs)
         for batch in batches

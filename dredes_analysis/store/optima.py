@@ -80,9 +80,9 @@ def check_runs(root: Path, by_cell: Mapping[Cell, Sequence[Run]]) -> None:
     for cell, runs in by_cell.items():
         for run in runs:
             totals = run.totals()
-            values = (_number(totals.get(name)) for name in ("f_opt", "f_best"))
+            f_opt, f_best = (_number(totals.get(name)) for name in ("f_opt", "f_best"))
             instance = Instance.of(cell, run.labels, run.instance)
-            findings.append((Finding(instance, *values, _entrant(cell)), run))  # type: ignore[call-arg]
+            findings.append((Finding(instance, f_opt, f_best, _entrant(cell)), run))
     known = Knowledge(stored_findings(root, {finding.instance for finding, _ in findings}))
     for finding, run in findings:
         try:
@@ -95,7 +95,7 @@ def check_runs(root: Path, by_cell: Mapping[Cell, Sequence[Run]]) -> None:
 
 def check_stored_optima(root: Path, batches: Sequence[Batch]) -> None:
     """Refuse batches of other archives that contradict this one, or another archive among them."""
-    by_source = defaultdict(list)
+    by_source: dict[Path, list[Finding]] = defaultdict(list)
     for batch in batches:
         by_source[batch.root] += _findings(batch)
     wanted = {finding.instance for findings in by_source.values() for finding in findings}
