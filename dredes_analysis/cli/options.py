@@ -59,7 +59,12 @@ def with_selection_flags(command: Callable[..., None]) -> Callable[..., None]:
     flags = [
         _option(
             key,
-            Annotated[list[str] | None, typer.Option(flag, help=text, rich_help_panel="Selection")],
+            Annotated[
+                list[str] | None,
+                typer.Option(
+                    flag, metavar=flag[2:].upper(), help=text, rich_help_panel="Selection"
+                ),
+            ],
             None,
         )
         for key, (flag, text) in SELECTION_FLAGS.items()
