@@ -10,6 +10,8 @@ from dredes_analysis.store import IDENTITY
 
 # Trees work in float32, so models clip features to its range.
 LARGEST = float(np.finfo(np.float32).max)
+# In a frame's attrs: studies whose labels mean the same, so that their runs may share a model.
+STUDIES_ALIKE = "studies_alike"
 
 
 def check_features(features: pd.DataFrame, separated: Collection[str | None] = ()) -> None:
@@ -31,13 +33,16 @@ def check_features(features: pd.DataFrame, separated: Collection[str | None] = (
         raise DredesError(f"the column {name!r} occurs twice; keep one")
     if "run_id" in features.index.names and features.index.has_duplicates:
         raise DredesError("a run occurs twice in the features; keep one row for each run")
-    for name in ("study", "dimension"):
+    alike = {"study": features.attrs.get(STUDIES_ALIKE, ()), "dimension": ()}
+    for name in alike:
         if name in features.index.names and name not in separated:
             values = features.index.unique(name).tolist()
-            if len(values) > 1:
+            if len(values) > 1 and not set(values) <= set(alike[name]):
+                why = ", in which a name or a function's number may mean different things"
                 raise DredesError(
-                    f"the features mix runs with {name} {', '.join(map(repr, values))}; extract "
-                    f"them from archive.select({name}={values[0]!r}), or pool them on purpose "
+                    f"the features mix runs with {name} {', '.join(map(repr, values))}"
+                    f"{why * (name == 'study')}; extract them from "
+                    f"archive.select({name}={values[0]!r}), or pool them on purpose "
                     f"with features.droplevel({name!r})"
                 )
 

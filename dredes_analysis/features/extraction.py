@@ -11,6 +11,7 @@ from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.features import reasons, tasks
+from dredes_analysis.features.checks import STUDIES_ALIKE
 from dredes_analysis.features.choice import common_evaluations
 from dredes_analysis.features.frames import assemble, join
 from dredes_analysis.features.provenance import check_comparable, own_calculators
@@ -31,6 +32,14 @@ DEFAULT_LENGTH = 100
 # Less work than this is over before worker processes would have started.
 RUNS_WORTH_PROCESSES = 2000
 EVALUATIONS_WORTH_PROCESSES = 300_000
+
+# Does each algorithm's name and each function's number mean one thing in all the studies?
+LABELS_AGREE = """
+    SELECT count(DISTINCT suite) = 1 AND bool_and(entrant = algorithm)
+           AND count(DISTINCT (function_id, shared_function_id))
+               = least(count(DISTINCT function_id), count(DISTINCT shared_function_id))
+    FROM run_labels
+"""
 
 
 @dataclass(frozen=True)
@@ -219,6 +228,9 @@ def _frame(
         "calculators": own_calculators(definitions),
         "left_out": reasons.counted(left_out),
     }
+    studies = sorted({batch.cell.study for batch in request.runs})
+    if len(studies) > 1 and request.archive.sql(LABELS_AGREE).iloc[0, 0]:
+        frame.attrs[STUDIES_ALIKE] = studies
     return frame
 
 

@@ -35,7 +35,7 @@ def classify(
     """Cross-validate a classifier, with every learned step fitted inside the training folds.
 
     Args:
-        features: What `extract_features` returns, for one study and dimension.
+        features: What `extract_features` returns, for one suite and dimension.
         target: An identity column, "bbob_group", a mapping from function_id to a group, or a
             Series of labels indexed by run_id or by a column such as algorithm. A list of names,
             or a DataFrame, gives several outputs.

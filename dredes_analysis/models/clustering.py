@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.checks import check_features, identity
 from dredes_analysis.models.results import Clustering
-from dredes_analysis.models.runs import check_one_study_and_dimension, runs_of
+from dredes_analysis.models.runs import check_only_one, runs_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function, scaled
 from dredes_analysis.querying.archive import Archive
 
@@ -27,7 +27,7 @@ def cluster(
     """Cluster algorithms or functions by the distances between their mean scaled features.
 
     Args:
-        features: What `extract_features` returns, for one study and dimension.
+        features: What `extract_features` returns, for one suite and dimension.
         by: The identity column whose values to cluster, such as "algorithm" or "function_id".
         algorithms: Whose runs to use. The default is all, except that functions are clustered
             from `standard` runs where there are any.
@@ -68,9 +68,9 @@ def function_groups(archive: Archive, groups: int = 4) -> dict[int, str]:
     if groups < 2:
         raise DredesError(f"groups must be at least 2, not {groups}")
     table = aocc(archive)
-    check_one_study_and_dimension(table)
+    check_only_one(table, "suite", "dimension")
     table = table[table["main"]]
-    scores = table.pivot(index="function_id", columns="algorithm", values="aocc").dropna(axis=1)
+    scores = table.pivot(index="function_id", columns="entrant", values="aocc").dropna(axis=1)
     if min(scores.shape) < 2:
         raise DredesError(
             "grouping needs at least two functions, and two algorithms that ran on all of them; "

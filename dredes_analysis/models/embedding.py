@@ -29,7 +29,7 @@ def embed(
     """Place runs on a plane so that runs with similar features lie close together.
 
     Args:
-        features: What `extract_features` returns, for one study and dimension.
+        features: What `extract_features` returns, for one suite and dimension.
         performance: Values to colour the points by, as for `regress`. They do not move the points.
         max_runs: Embed a random sample of at most this many runs; None embeds all.
         perplexity: t-SNE's neighbourhood size. It is lowered to a tenth of the runs if need be.

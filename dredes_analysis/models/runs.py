@@ -18,13 +18,14 @@ def check_archive(archive: Archive) -> None:
     archive.require_runs()
 
 
-def check_one_study_and_dimension(table: pd.DataFrame) -> None:
-    """Refuse an archive whose table has rows of several studies or dimensions."""
-    for name in ("study", "dimension"):
+def check_only_one(table: pd.DataFrame, *names: str) -> None:
+    """Refuse an archive whose table has several values in one of these columns."""
+    for name in names:
         if len(values := table[name].unique().tolist()) > 1:
             raise DredesError(
                 f"the runs have {name} {', '.join(map(repr, values))}, which must not be pooled; "
-                f"choose one, as with archive.select({name}={values[0]!r}) or --{name}"
+                f"choose one, as with archive.select({name}={values[0]!r})"
+                + (f" or --{name}" if name != "suite" else "")
             )
 
 

@@ -16,7 +16,7 @@ from dredes_analysis.common.files import CannotWrite
 from dredes_analysis.common.parallel import status
 from dredes_analysis.features import cache_features, extract_features
 from dredes_analysis.models.results import CrossValidation
-from dredes_analysis.models.runs import check_one_study_and_dimension
+from dredes_analysis.models.runs import check_only_one
 from dredes_analysis.paper.results import PaperAnalysis, PaperResults
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.querying.result_cache import ResultCache
@@ -217,4 +217,4 @@ def _check(archive: Archive, feature_sets: Sequence[str], lengths: Sequence[int]
             raise DredesError(f"unknown feature set {name!r}{did_you_mean(name, FEATURE_SETS)}")
     if not isinstance(lengths, Sequence) or not lengths:
         raise DredesError(f"lengths takes a list of numbers of generations, not {lengths!r}")
-    check_one_study_and_dimension(archive.summary())
+    check_only_one(archive.summary(), "study", "dimension")

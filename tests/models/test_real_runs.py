@@ -121,3 +121,27 @@ def test_files_that_hold_no_current_model_are_refused(model, tmp_path):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(da.DredesError, match="cannot read a model"):
         load_model(path)
+
+
+def test_studies_share_a_model_if_their_labels_mean_the_same(run_study, tmp_path):
+    def pooled(*studies):
+        return da.extract_features(da.Archive(tmp_path).select(study=studies), length=20)
+
+    shape = {"functions": [1, 2, 8], "runs": 4}
+    run_study(tmp_path, name="mine", algorithms=["msr"], **shape)
+    run_study(tmp_path, name="theirs", algorithms=["standard", "tpa"], **shape | {"runs": 2})
+    features = pooled("mine", "theirs")
+    result = da.classify(features, cv="function")
+    assert result.accuracy == da.classify(features.droplevel("study"), cv="function").accuracy
+    assert result.accuracy > result.baseline
+    assert list(da.cluster(features).distances) == ["msr", "standard", "tpa"]
+    hits = da.targets_hit(da.Archive(tmp_path))
+    assert len(da.regress(features, hits).predictions) == len(features)
+
+    run_study(tmp_path, name="again", algorithms=["msr"], **shape | {"sigma": 2})
+    for name, algorithm in (("wing", "standard"), ("hull", "tpa")):
+        problem = {"name": name, "objective": lambda x: x @ x}
+        run_study(tmp_path, name=name, algorithms=[algorithm], problems=[problem], functions=None)
+    for studies in (["mine", "again"], ["mine", "wing"], ["wing", "hull"]):
+        with pytest.raises(da.DredesError, match="may mean different things"):
+            da.cluster(pooled(*studies))
