@@ -6,6 +6,9 @@ import pytest
 
 import dredes_analysis as da
 import runner
+from dredes_analysis.common.parallel import collect_garbage_seldom
+
+collect_garbage_seldom()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -41,6 +44,13 @@ def quick_archive(tmp_path_factory, private_cache):
     """The study `quick`. Tests share it, so they must not change its runs."""
     with da.workers(jobs=1):
         return runner.run("quick", tmp_path_factory.mktemp("quick") / "archive")
+
+
+@pytest.fixture(scope="session")
+def example_archive(tmp_path_factory, private_cache):
+    """`quick` with fewer runs, on which the examples in docstrings take half the time."""
+    with da.workers(jobs=1):
+        return runner.run(runner.load_study("quick", runs=4), tmp_path_factory.mktemp("examples"))
 
 
 @pytest.fixture(scope="session")

@@ -38,16 +38,16 @@ EXAMPLES = public_examples()
 
 
 @pytest.fixture(scope="module")
-def features(quick_archive):
+def features(example_archive):
     with da.workers(jobs=1):
-        return da.extract_features(quick_archive)
+        return da.extract_features(example_archive)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_the_example_runs(name, quick_archive, features, tmp_path, monkeypatch):
+def test_the_example_runs(name, example_archive, features, tmp_path, monkeypatch):
     plt.switch_backend("agg")
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(quick_archive.path, "archive")
+    shutil.copytree(example_archive.path, "archive")
     given = {"da": da, "runner": runner, "np": np, "pd": pd}
     given |= {"archive": da.Archive("archive"), "features": features.copy()}
     with da.workers(jobs=1):

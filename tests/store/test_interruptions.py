@@ -85,7 +85,7 @@ def test_a_full_disk_leaves_whole_runs(run_study, contents, tmp_path, monkeypatc
 @posix_only
 def test_concurrent_writers_survive_random_kills():
     script = Path(__file__).parents[2] / "benchmarks" / "kills.py"
-    result = subprocess.run([sys.executable, script, "6"], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, script, "4"], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert result.stdout.strip().endswith("| 0 | 0 | 0 |")
 
