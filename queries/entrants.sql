@@ -59,7 +59,7 @@ verdicts AS (
         WHEN is_late THEN 'had logged no value by this budget'
         WHEN tier IS NULL THEN 'has no rival with values within its budget'
         WHEN allowance IS NULL THEN 'is ranked at a smaller budget, by which it had finished'
-        ELSE format('was cut off after {:,} evaluations', allowance)
+        ELSE format('ran for only {:,} evaluations', allowance)
     END AS left_out
     FROM everybody
     LEFT JOIN contests USING (suite, dimension)

@@ -12,6 +12,8 @@ from dredes_analysis.store import IDENTITY
 LARGEST = float(np.finfo(np.float32).max)
 # In a frame's attrs: studies whose labels mean the same, so that their runs may share a model.
 STUDIES_ALIKE = "studies_alike"
+# Likewise, the runs that were cut off after the part that the features describe.
+INTERRUPTED = "interrupted"
 
 
 def check_features(features: pd.DataFrame, separated: Collection[str | None] = ()) -> None:

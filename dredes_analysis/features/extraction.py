@@ -11,7 +11,7 @@ from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.features import reasons, tasks
-from dredes_analysis.features.checks import STUDIES_ALIKE
+from dredes_analysis.features.checks import INTERRUPTED, STUDIES_ALIKE
 from dredes_analysis.features.choice import common_evaluations
 from dredes_analysis.features.frames import assemble, join
 from dredes_analysis.features.provenance import check_comparable, own_calculators
@@ -51,6 +51,7 @@ class _Request:
     sets: list[FeatureSet]
     length: int | None
     evaluations: int | None
+    interrupted: list[str]
 
     def span(self, chosen: FeatureSet) -> int | None:
         return self.evaluations if isinstance(chosen, EvaluationSet) else self.length
@@ -144,7 +145,8 @@ def window_features(
     sets = feature_sets(features, series)
     if others := [chosen.name for chosen in sets if isinstance(chosen, EvaluationSet)]:
         raise DredesError(f"windows count generations, but {others[0]!r} describes evaluations")
-    request = _Request(archive, _run_counts(archive), sets, window, None)
+    runs, interrupted = _runs(archive)
+    request = _Request(archive, runs, sets, window, None, interrupted)
     generations = (batch.read("runs", ["generations"])[0].fill_null(0) for batch in request.runs)
     rows = sum(int(((g.to_numpy() - window) // step + 1).clip(0).sum()) for g in generations)
     work = (
@@ -175,7 +177,7 @@ def _request(
             f"{sets[0].name!r} describes evaluations, not generations; give `evaluations` in "
             f"place of the length {length!r}"
         )
-    runs = _run_counts(archive)
+    runs, interrupted = _runs(archive)
     if any(isinstance(chosen, EvaluationSet) for chosen in sets):
         evaluations = common_evaluations(list(runs)) if evaluations is None else evaluations
         evaluations = whole_number(evaluations, "evaluations", SHORTEST, tasks.MOST_VALUES)
@@ -184,13 +186,19 @@ def _request(
             f"{sets[0].name!r} describes generations, so it takes `length`; `evaluations` is for "
             "'values', 'search' and 'landscape'"
         )
-    return _Request(archive, runs, sets, length, evaluations)
+    return _Request(archive, runs, sets, length, evaluations, interrupted)
 
 
-def _run_counts(archive: Archive) -> dict[Batch, int]:
+def _runs(archive: Archive) -> tuple[dict[Batch, int], list[str]]:
+    """The number of runs in each batch, and those that were cut off."""
     if not isinstance(archive, Archive):
         raise DredesError(f"features come from an Archive(path), not {type(archive).__name__}")
-    return {batch: len(batch.read("runs", ["run"])) for batch in archive.batches()}
+    counts, interrupted = {}, []
+    for batch in archive.batches():
+        runs = batch.read("runs", ["run_id", "cut_off"])
+        counts[batch] = len(runs)
+        interrupted += runs["run_id"].filter(runs["cut_off"]).to_pylist()
+    return counts, interrupted
 
 
 def _run(
@@ -228,6 +236,8 @@ def _frame(
         "calculators": own_calculators(definitions),
         "left_out": reasons.counted(left_out),
     }
+    if request.interrupted:
+        frame.attrs[INTERRUPTED] = request.interrupted
     studies = sorted({batch.cell.study for batch in request.runs})
     if len(studies) > 1 and request.archive.sql(LABELS_AGREE).iloc[0, 0]:
         frame.attrs[STUDIES_ALIKE] = studies

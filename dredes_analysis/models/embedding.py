@@ -10,7 +10,7 @@ from dredes_analysis.common.parallel import status
 from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.results import Embedding
 from dredes_analysis.models.scaling import scaled
-from dredes_analysis.models.targets import performance_of
+from dredes_analysis.models.targets import performance_of, without_interrupted
 
 FEWEST_RUNS = 4
 FEWEST_ITERATIONS = 300
@@ -30,7 +30,8 @@ def embed(
 
     Args:
         features: What `extract_features` returns, for one suite and dimension.
-        performance: Values to colour the points by, as for `regress`. They do not move the points.
+        performance: Values to colour the points by, as for `regress`. They do not move the points,
+            but interrupted runs, which have none, are left out.
         max_runs: Embed a random sample of at most this many runs; None embeds all.
         perplexity: t-SNE's neighbourhood size. It is lowered to a tenth of the runs if need be.
         iterations: Of t-SNE's descent, whose first 250 only gather the clusters.
@@ -40,6 +41,8 @@ def embed(
     >>> da.embed(features, da.targets_hit(archive), max_runs=50).points
     """
     check_features(features)
+    if performance is not None:
+        features, _ = without_interrupted(features)
     count = len(features) if max_runs is None else min(len(features), max_runs)
     if count < FEWEST_RUNS:
         raise DredesError(f"an embedding needs at least {FEWEST_RUNS} runs, not {count}")

@@ -60,8 +60,8 @@ class ParameterImportance:
     def __repr__(self) -> str:
         leaders = (f"{name} ({size:.3f})" for name, size in self.overall.head(3).to_numpy())
         headline = (
-            f"ParameterImportance on {len(self.scores):,} functions: the AOCC depends most on "
-            f"{', '.join(leaders)}; its noise is {self.scores['noise'].mean():.3f}"
+            f"ParameterImportance: the AOCC depends most on {', '.join(leaders)}; "
+            f"its noise is {self.scores['noise'].mean():.3f}"
         )
         return "\n  ".join([headline, *self.notes])
 

@@ -11,7 +11,7 @@ from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.results import Regression
 from dredes_analysis.models.scaling import refuse_scaling_per_function
-from dredes_analysis.models.targets import Values, performance_of
+from dredes_analysis.models.targets import Values, performance_of, without_interrupted
 from dredes_analysis.models.training import Learner
 from dredes_analysis.models.validation import Protocol, check_learner, cross_validate
 
@@ -59,8 +59,10 @@ def regress(
     protocol, learner = Protocol(cv, per, folds, groups), Learner(estimator, selector, seed)
     check_learner(learner, "regressor")
     check_features(features, separated=(per,))
+    features, left_out = without_interrupted(features)
     outputs = {name: x.to_numpy() for name, x in performance_of(features, performance).items()}
     features, notes = _without_answer(features, outputs, keep_objective)
+    notes += left_out
 
     result = Regression(**cross_validate(features, outputs, learner, protocol, _metrics, notes))
     undefined, name = result.scores["r2"].isna(), result.target

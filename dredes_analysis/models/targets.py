@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dredes_analysis.common.errors import DredesError, did_you_mean
-from dredes_analysis.features.checks import identity
+from dredes_analysis.features.checks import INTERRUPTED, identity
 from dredes_analysis.store import IDENTITY
 
 Values: TypeAlias = pd.DataFrame | pd.Series
@@ -59,6 +59,16 @@ def labels_of(features: pd.DataFrame, target: Target) -> dict[str, np.ndarray]:
         else identity(features, name)
         for name in target_names(target)
     }
+
+
+def without_interrupted(features: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The runs that have an outcome, and a note if that is not all."""
+    if "run_id" not in features.index.names:
+        return features, ()
+    lack = features.index.isin(features.attrs.get(INTERRUPTED, ()), level="run_id")
+    if not lack.any():
+        return features, ()
+    return features[~lack], (f"Left out: {lack.sum():,} of the runs, which were interrupted.",)
 
 
 def performance_of(features: pd.DataFrame, performance: Values) -> pd.DataFrame:

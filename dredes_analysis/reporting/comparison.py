@@ -124,7 +124,7 @@ def _leader(scope: Scope, ranked: pd.DataFrame, by_function: pd.DataFrame) -> st
     setting = f"over {counted(first['functions'], 'function')}{at}"
     best = ranks == first["mean_rank"]
     if best.all():
-        return f"All {len(ranked)} algorithms have the same mean rank {setting}."
+        return f"The {len(ranked)} algorithms have the same mean rank {setting}."
     runner_up = ranked[~best].iloc[0]
     lead = (
         f"{listed(names[best])} {'has' if best.sum() == 1 else 'share'} the best mean rank "

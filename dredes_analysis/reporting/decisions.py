@@ -70,7 +70,8 @@ def selecting_an_algorithm(scope: Scope) -> Content:
 
 
 def parameters_that_matter(scope: Scope) -> Content:
-    known = scope.archive.sql("SELECT modules FROM algorithms WHERE stated IS NOT NULL")["modules"]
+    query = "SELECT coalesce(modules, optimizer) FROM algorithms WHERE stated IS NOT NULL"
+    known = scope.archive.sql(query).iloc[:, 0]
     if len(known) < 2:
         raise DredesError("it takes two algorithms from the runner, whose settings are known")
     modules = {module for each in known for module in each.split("+")} - {"standard"}
@@ -120,7 +121,10 @@ def variables_that_matter(scope: Scope) -> Content:
             return "all variables"
         return listed(f"x[{number}]" for number in mattering) or "none that is clear of the noise"
 
-    instances, points = listed(sorted(set(table["instance"]))), result.scores["points"].sum()
+    instances, points = (
+        counted(table["instance"].nunique(), "instance"),
+        result.scores["points"].sum(),
+    )
     finding = f"The variables that matter are {_on_each_function(scope, table, found)}."
     caption = "How much worse the values are predicted without each variable. Grey bars are noise."
     return Content(
@@ -129,7 +133,7 @@ def variables_that_matter(scope: Scope) -> Content:
             Table("variables", "Importance of each variable", scope.readable(table)),
             Table("variable-scores", "How well the points predict", scope.readable(result.scores)),
         ],
-        [f"{finding} This rests on {points:,} points of instance {instances}."],
+        [f"{finding} This rests on {points:,} points of {instances}."],
         result.notes,
     )
 

@@ -210,9 +210,12 @@ def _function_names(scope: Scope) -> dict[int, str]:
 
         names = names.fillna(pd.Series(ioh.problem.BBOB.problems))
 
+    # The number of an own problem is only its place in a study.
+    is_own = (scope.runs["suite"] == "custom").all()
+
     def label(number: int, name: Any) -> str:
         if pd.isna(name) or name == f"f{number}":
             return f"f{number}"
-        return name if number >= FIRST_NAMED_FUNCTION else f"f{number} {name}"
+        return name if is_own or number >= FIRST_NAMED_FUNCTION else f"f{number} {name}"
 
     return {number: label(number, name) for number, name in names.items()}

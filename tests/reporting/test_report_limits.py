@@ -11,7 +11,7 @@ from made_up import write_rows
 import dredes_analysis as da
 from dredes_analysis import store
 from dredes_analysis.common.errors import Failure
-from dredes_analysis.reporting import described, registry, scope
+from dredes_analysis.reporting import behaviour, decisions, described, registry, scope
 from dredes_analysis.reporting.content import Chapter, Content, folders
 
 
@@ -69,6 +69,28 @@ def test_one_run_without_an_optimum_is_reported_in_its_own_values(tmp_path):
             run.record([generation - 9.0, -20.0])
     report = da.report(tmp_path / "archive", tmp_path / "r.html")
     assert report.findings[0].endswith("final value of climber is -5 on profit in $ (1 run).")
+
+
+def test_an_optimiser_and_an_interrupted_run_leave_no_analysis_out(run_study, tmp_path):
+    def sample(problem, rng, points):
+        while True:
+            problem(rng.uniform(-5, 5, (points, problem.dimension)))
+
+    random = {"name": "random", "optimizer": sample, "grid": {"points": [4, 16]}}
+    shape = {"functions": [1, 2], "dimensions": [2], "budget_per_dim": 60}
+    archive = run_study(tmp_path, algorithms=["active", "msr", random], **shape)
+    recorder = da.Recorder(tmp_path, "lab", algorithm="late")
+    with pytest.raises(KeyboardInterrupt), recorder.run(1, dimension=2, suite="bbob") as run:
+        for value in range(150):
+            run.record([1000.0 - value])
+        raise KeyboardInterrupt
+    runs = scope.Scope(da.Archive(archive.path))
+    assert "24 of the 25 runs" in decisions.parameters_that_matter(runs).findings[0]
+    assert len(runs.once(described.described).frame) == 25
+    assert "24 runs" in behaviour.map_of_runs(runs).blocks[0].caption
+    features = da.extract_features(runs.archive, "values")
+    result = da.regress(features, da.targets_hit(runs.archive))
+    assert len(result.predictions) == 24 and "interrupted" in result.notes[-1]
 
 
 def test_studies_meet_in_a_chapter_for_each_contest(tmp_path, monkeypatch):

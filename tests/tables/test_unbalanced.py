@@ -92,7 +92,7 @@ def test_a_brief_entrant_is_named_and_shrinks_nothing(tmp_path):
     reasons = tables.entrants(archive).query("entrant == 'brief'").left_out.dropna().tolist()
     assert reasons == [
         "has complete runs on 1 of the 8 functions",
-        "was cut off after 3 evaluations",
+        "ran for only 3 evaluations",
     ]
 
 
