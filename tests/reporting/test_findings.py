@@ -140,7 +140,7 @@ def test_the_findings_name_the_variables_that_matter_and_that_auto_kept(run_stud
     settings = {"problems": [problem], "dimensions": [12], "budget_per_dim": 40, "points": True}
     scope = Scope(run_study(tmp_path, algorithms=["active", "active+auto"], **settings))
     (kept,) = decisions.kept_variables(scope).findings
-    assert kept == "Of 12 variables, active+auto ended up searching x[3] and x[7] on f1 two."
+    assert kept == "Of 12 variables, active+auto ended up searching x[3] and x[7] on two."
     content = decisions.variables_that_matter(scope)
     assert sorted(re.findall(r"x\[(\d+)\]", content.findings[0])) == ["3", "7"]
     with offscreen():
