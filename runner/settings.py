@@ -16,7 +16,7 @@ from typing import Annotated, Any, Protocol, runtime_checkable
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, InstanceOf, PlainValidator
 
-from dredes_analysis.common.checks import LARGEST_COUNT, whole_number
+from dredes_analysis.common.checks import LARGEST_COUNT, plain, whole_number
 from dredes_analysis.common.errors import DredesError, did_you_mean
 
 MOST_NUMBERS = 100_000
@@ -102,18 +102,9 @@ def _whole(lowest: int, highest: int, value: Any) -> int:
     return whole_number(value, "it", lowest, highest)
 
 
-def _plain(value: Any) -> Any:
-    """NumPy's arrays and numbers, tuples and ranges, as the lists and numbers of a study file."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
 def _one_or_each(value: Any) -> float | tuple[float, ...]:
     """A number, or a list with one for each variable."""
-    is_list = isinstance(value := _plain(value), list)
+    is_list = isinstance(value := plain(value), list)
     with suppress(TypeError, ValueError):
         numbers = tuple(float(_not_a_flag(item)) for item in (value if is_list else [value]))
         if numbers and not any(map(math.isnan, numbers)):
@@ -135,7 +126,7 @@ Count = Annotated[int, BeforeValidator(partial(_whole, 1, LARGEST_COUNT))]
 Seed = Annotated[int, BeforeValidator(partial(_whole, 0, LARGEST_SEED))]
 Bounds = Annotated[float | tuple[float, ...], PlainValidator(_one_or_each)]
 Mean = Annotated[str | float | tuple[float, ...], PlainValidator(_mean)]
-Plain = BeforeValidator(_plain)
+Plain = BeforeValidator(plain)
 Real = Annotated[float, BeforeValidator(_not_a_flag)]
 Numbers = Annotated[tuple[int, ...], BeforeValidator(_numbers)]
 AnyCase = BeforeValidator(_lower)

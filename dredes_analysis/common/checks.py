@@ -1,7 +1,9 @@
 """Checks on numbers that users give."""
 
 import math
+from collections.abc import Mapping
 from numbers import Real
+from typing import Any
 
 from dredes_analysis.common.errors import DredesError
 
@@ -20,6 +22,15 @@ def finite_number(value: object, name: str) -> float:
     if _is_number(value) and math.isfinite(value):  # type: ignore[arg-type]
         return float(value)  # type: ignore[arg-type]
     raise DredesError(f"{name} must be a finite number, not {value!r}")
+
+
+def plain(value: Any) -> Any:
+    """NumPy's arrays and numbers, tuples and ranges, as Python's lists and numbers."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _is_number(value: object) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from dredes_analysis.common.checks import plain
 from dredes_analysis.common.database import connect
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.common.parallel import status
@@ -43,7 +44,7 @@ def execute(
             if hasattr(value, "reset_index") and name.lower() not in known:
                 connection.register(name, _as_table(name, value))
             elif name.lower() in known:
-                connection.execute(f'SET VARIABLE "{name}" = ?', [_plain(value)])
+                connection.execute(f'SET VARIABLE "{name}" = ?', [plain(value)])
             else:  # it would silently leave the default in force
                 raise DredesError(f"the query has no variable {name!r}{did_you_mean(name, known)}")
         with status("Querying"):
@@ -64,7 +65,7 @@ def execute(
                     connection.execute(macros()[name])
                 elif name in queries() and name in direct:
                     _create_view(connection, name, statement(connection, name))
-            return connection.execute(query, _plain(parameters)).df()
+            return connection.execute(query, plain(parameters)).df()
 
 
 def _create_view(connection: "duckdb.DuckDBPyConnection", name: str, select: str) -> None:
@@ -77,12 +78,3 @@ def _as_table(name: str, rows: "pd.DataFrame | pd.Series") -> "pd.DataFrame":
     frame = rows.to_frame(rows.name or name) if rows.ndim == 1 else rows
     levels = [level for level in frame.index.names if level and level not in frame.columns]
     return frame.reset_index(levels)
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's numbers, which is what a frame gives back, as Python's, which DuckDB takes."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    return value.tolist() if hasattr(value, "tolist") else value
