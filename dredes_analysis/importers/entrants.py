@@ -29,6 +29,8 @@ _NUMBERED = re.compile(r"(?:(.*)-)?(\d+)")
 _TIMING = re.compile(
     r"(^|_)((run|wall|date|cpu)?time(stamp)?|seconds|elapsed|duration|date|cpu|host|pid|seed)(_|$)"
 )
+# Such as "2-point" or "rand/1", unlike a number, a list, a date or a checksum.
+_NAME = re.compile(r"(?i)(?=.*[a-z]{3})\D{0,40}\d{0,3}\D{0,40}")
 _POPULATION = ("popsize", "pop_size", "population", "population_size", "lambda", "mu", "np")
 
 
@@ -188,6 +190,8 @@ def _could_be_setting(heading: str, values: list[str], runs: list[FoundRun]) -> 
         return True
     if _TIMING.search(name) or len(values) < len(runs):
         return False
+    if all(map(_NAME.fullmatch, values)) and len({*map(_unnumbered, values)}) > 1:
+        return True
     is_round = all(re.fullmatch(r"-?[0.]*[\d.]{0,4}0*(e.*)?", value) for value in values)
     has_rows = any(
         "iterations" not in run.tables or len(curve_of(run)["f_best"]) > 1 for run in runs

@@ -146,6 +146,14 @@ def test_runs_with_other_settings_are_not_pooled(chosen, algorithms, write, answ
     assert runs("algorithm") == algorithms
 
 
+@pytest.mark.parametrize("names", ["2-point 2-point 1-point", "rand/1 best/1 rand/2 best/2 either"])
+def test_final_values_with_a_named_setting_are_not_pooled(names, write, answer, runs):
+    rows = [f"{seed},{name},100,{seed + 0.5}" for seed, name in enumerate(names.split())]
+    text = lines(" / ".join(["seed,operator,budget,best", *rows]))
+    answer(write({"t.csv": text}), "setting=operator", maximize=False)
+    assert runs("algorithm") == sorted([f"t operator={name}"] for name in names.split())
+
+
 def test_a_label_in_other_letter_case_does_not_split_a_run(write, imported, runs):
     text = "function,gen,best / sphere,1,5 / SPHERE,2,4 / sphere,3,1"
     imported(write({"t.csv": lines(text), "u.csv": lines(text.replace("sphere", "Sphere"))}))
