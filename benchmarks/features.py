@@ -76,7 +76,7 @@ def main() -> None:
     logging.disable(logging.WARNING)  # tsfresh-rs mentions an optional dependency at each call
     with tempfile.TemporaryDirectory() as folder, da.workers(jobs=1), threadpool_limits(1):
         archive = runner.run(STUDY, folder)
-        print("CPU milliseconds for the 783 features of one series\n")
+        print("CPU milliseconds for the 785 features of one series\n")
         print("| L | tsfresh | tsfresh-rs | dredes | ratio | from the archive, cached | ratio |")
         print("|---|---|---|---|---|---|---|")
         for length in (100, 500):

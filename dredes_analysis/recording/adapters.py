@@ -95,33 +95,21 @@ def _cmaes_core(optimizer: Any) -> Any:
 
 
 def modcma_state(es: Any) -> State:
-    if hasattr(es, "parameters"):  # the Python version
-        p = es.parameters
-        return State(p.sigma, p.m, p.C, p.ps, p.pc)
     part = es.p.adaptation
     covariance = getattr(part, "C", getattr(part, "c", None))
     return State(es.p.mutation.sigma, part.m, covariance, part.ps, getattr(part, "pc", None))
 
 
 def modcma_age(es: Any) -> Age:
-    if hasattr(es, "parameters"):
-        p = es.parameters
-        return Age(len(p.restarts), p.t - p.last_restart)
     return Age(len(es.p.stats.solutions), es.p.stats.t)
 
 
 def modcma_start(es: Any) -> tuple[float | None, ...]:
-    if hasattr(es, "parameters"):
-        p = rates = es.parameters
-        size = p.lambda_
-    else:
-        p, rates, size = es.p, es.p.weights, es.p.lamb
-    return size, p.mu, None, rates.mueff, rates.cs, rates.damps, rates.cc, rates.c1, rates.cmu
+    p, rates = es.p, es.p.weights
+    return p.lamb, p.mu, None, rates.mueff, rates.cs, rates.damps, rates.cc, rates.c1, rates.cmu
 
 
 def modcma_has_converged(es: Any) -> bool:
-    if hasattr(es, "parameters"):
-        return bool(es.parameters.should_stop)
     return es.p.settings.modules.restart_strategy.name == "STOP" and bool(es.p.criteria.any())
 
 

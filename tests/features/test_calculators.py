@@ -48,9 +48,12 @@ def assert_as_tsfresh(values, settings):
     found, expected = (
         t[found.columns].replace([np.inf, -np.inf], np.nan) for t in (found, expected)
     )
+    # tsfresh gives a constant series 0 or NaN, as its variance happens to be rounded.
+    shapes = expected.columns.intersection(["x__skewness", "x__kurtosis"])
+    expected.loc[np.ptp(values, axis=1) == 0, shapes] = 0
     noise = 1e-11 * np.abs(values).max(axis=1, keepdims=True).clip(max=1)
     agrees = np.isclose(found, expected, rtol=1e-6, atol=noise, equal_nan=True)
-    for column, name in enumerate(found):  # SciPy 1.18 and later give NaN here
+    for column, name in enumerate(found):  # SciPy gives NaN for two points
         if trend := re.search(
             r'linear_trend__attr_"(?:stderr|pvalue)"(?:__chunk_len_(\d+))?', name
         ):
@@ -146,7 +149,7 @@ def test_a_series_has_the_same_bits_in_any_company(quick_archive):
 def test_default_settings_never_reach_the_slow_calculators(monkeypatch):
     for name in DEFAULTS:
         monkeypatch.delattr(feature_calculators, name)
-    assert len(evaluate(KINDS["long"], DEFAULTS)) == 783
+    assert len(evaluate(KINDS["long"], DEFAULTS)) == 785
     with pytest.raises(DredesError, match="median"):
         by_tsfresh(KINDS["long"], "median", None)
 

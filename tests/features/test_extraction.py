@@ -55,7 +55,7 @@ def test_rows_are_ordered_by_identity_across_batches(log):
 
 def test_tsfresh_gives_every_feature_of_the_eight_series(log):
     frame = extract_features(log.add([30, 30]), "tsfresh", length=30)
-    assert frame.shape == (2, 8 * 783)
+    assert frame.shape == (2, 8 * 785)
     assert set(frame.dtypes) == {np.dtype(float)}
     assert not np.isinf(frame).any(axis=None)
     for name in ("sigma", "f_best", "pc_mean"):

@@ -4,6 +4,7 @@ import itertools
 
 import cma
 import cmaes
+import modcma
 import numpy as np
 import pytest
 
@@ -40,19 +41,8 @@ def with_cmaes(run, kind=cmaes.CMA):
         yield es._sigma, sum(axes**2), es._p_sigma, es._pc, best
 
 
-def with_modcma_in_python(run):
-    modcma = pytest.importorskip("modcma")
-    es = modcma.ModularCMAES(run.watch(ellipsoid), D, x0=np.ones(D))
-    while True:
-        es.step()
-        run.record(optimizer=es)
-        p = es.parameters
-        yield p.sigma, np.trace(p.C), p.ps, p.pc, p.fopt
-
-
-def with_modcma_in_cpp(run):
-    c_maes = pytest.importorskip("modcma.c_maes")
-    es, objective = c_maes.ModularCMAES(c_maes.Settings(D, x0=np.ones(D))), run.watch(ellipsoid)
+def with_modcma(run):
+    es, objective = modcma.ModularCMAES(modcma.Settings(D, x0=np.ones(D))), run.watch(ellipsoid)
     while True:
         es.step(objective)
         run.record(optimizer=es)
@@ -69,8 +59,7 @@ def with_modcma_in_cpp(run):
         (with_pycma, {"CMA_stds": [1, 2, 3, 4]}),
         (with_cmaes, {}),
         (with_cmaes, {"kind": cmaes.SepCMA}),
-        (with_modcma_in_python, {}),
-        (with_modcma_in_cpp, {}),
+        (with_modcma, {}),
     ],
 )
 def test_the_series_are_the_librarys_state(steps, options, tmp_path, monkeypatch):
@@ -131,26 +120,17 @@ def ipop_in_cmaes(run):
             run.record(values, es)
 
 
-def ipop_in_modcma_in_python(run):
-    modcma = pytest.importorskip("modcma")
-    es = modcma.ModularCMAES(run.watch(ellipsoid), D, local_restart="IPOP", budget=10**6)
-    while es.parameters.lambda_ < 32 or es.parameters.t < es.parameters.last_restart + 2:
-        es.step()
-        run.record(optimizer=es)
-
-
-def ipop_in_modcma_in_cpp(run):
-    c_maes = pytest.importorskip("modcma.c_maes")
-    modules = c_maes.parameters.Modules()
-    modules.restart_strategy = c_maes.options.RestartStrategy.IPOP
-    es, objective = c_maes.ModularCMAES(c_maes.Settings(D, modules=modules)), run.watch(ellipsoid)
+def ipop_in_modcma(run):
+    modules = modcma.parameters.Modules()
+    modules.restart_strategy = modcma.options.RestartStrategy.IPOP
+    es, objective = modcma.ModularCMAES(modcma.Settings(D, modules=modules)), run.watch(ellipsoid)
     while es.p.lamb < 32:
         es.step(objective)
         run.record(optimizer=es)
 
 
 @pytest.mark.parametrize(
-    "ipop", [ipop_in_pycma, ipop_in_cmaes, ipop_in_modcma_in_python, ipop_in_modcma_in_cpp]
+    "ipop", [ipop_in_pycma, ipop_in_cmaes, ipop_in_modcma]
 )
 def test_restarts_are_marked(ipop, tmp_path):
     with da.Recorder(tmp_path, algorithm="ipop").run("ellipsoid", dimension=D) as run:

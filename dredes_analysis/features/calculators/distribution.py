@@ -55,7 +55,7 @@ def _sorted_magnitudes(x: Block) -> np.ndarray:
 
 @calculator
 def mean_n_absolute_max(x: Block, number_of_maxima: int) -> np.ndarray | float:
-    if x.length <= number_of_maxima:
+    if x.length < number_of_maxima:
         return np.nan
     return _sorted_magnitudes(x)[:, -number_of_maxima:].mean(axis=1)
 
@@ -123,7 +123,10 @@ def _standardised_moments(x: Block) -> tuple[np.ndarray, np.ndarray]:
 @calculator
 def skewness(x: Block) -> np.ndarray | float:
     n = x.length
-    return _standardised_moments(x)[0] * np.sqrt(n * (n - 1)) / (n - 2) if n > 2 else np.nan
+    if n < 3:
+        return np.nan
+    unbiased = _standardised_moments(x)[0] * np.sqrt(n * (n - 1)) / (n - 2)
+    return np.where(x.minimum == x.maximum, 0, unbiased)
 
 
 @calculator
@@ -131,7 +134,8 @@ def kurtosis(x: Block) -> np.ndarray | float:
     n = x.length
     if n < 4:
         return np.nan
-    return ((n + 1) * _standardised_moments(x)[1] - 3 * (n - 1)) * (n - 1) / ((n - 2) * (n - 3))
+    excess = ((n + 1) * _standardised_moments(x)[1] - 3 * (n - 1)) * (n - 1) / ((n - 2) * (n - 3))
+    return np.where(x.minimum == x.maximum, 0, excess)
 
 
 @calculator

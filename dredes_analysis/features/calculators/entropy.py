@@ -128,8 +128,10 @@ def approximate_entropy(x: Block, m: int, r: float) -> np.ndarray | float:
 
 @calculator
 def sample_entropy(x: Block) -> np.ndarray:
-    shorter, longer = ((matches - 1).sum(axis=1) for matches in _matches(x, 2, 0.2))
-    return -np.log(longer / shorter)
+    shorter, longer = (matches - 1 for matches in _matches(x, 2, 0.2))
+    # The last short template cannot be lengthened, so its pairs count from neither side.
+    pairs = shorter.sum(axis=1) - 2 * shorter[:, -1]
+    return np.log(pairs / longer.sum(axis=1))
 
 
 def _matches(x: Block, m: int, r: float) -> tuple[np.ndarray, np.ndarray]:

@@ -114,7 +114,7 @@ def _autoregression(x: Block, k: int) -> np.ndarray:
 def ar_coefficient(x: Block, coeff: int, k: int) -> np.ndarray | float:
     only_if(0 <= coeff <= k and k >= 1)
     if x.length - k < k + 1:
-        return 0 if coeff == k else np.nan  # tsfresh's values for a series too short to fit
+        return np.nan
     return _autoregression(x, k)[:, coeff]
 
 

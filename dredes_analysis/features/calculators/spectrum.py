@@ -46,8 +46,7 @@ def fft_aggregated(x: Block, aggtype: str) -> np.ndarray:
     if aggtype == "skew":
         shape = (third - 3 * centroid * variance - centroid**3) / variance**1.5
     else:
-        # A true kurtosis would end in 3 * centroid**4. The feature of this name is tsfresh's.
-        central = fourth - 4 * centroid * third + 6 * second * centroid**2 - 3 * centroid
+        central = fourth - 4 * centroid * third + 6 * second * centroid**2 - 3 * centroid**4
         shape = central / variance**2
     return np.where(variance < NARROWEST_SPECTRUM, np.nan, shape)
 
