@@ -98,7 +98,7 @@ def against_pflacco(archive, python, folder):
     X, f = np.stack(rows["x"]).reshape(-1, EVALUATIONS, 5), rows["f"].to_numpy()
     chosen = np.linspace(1, len(X) - 1, RUNS_FOR_PFLACCO).astype(int)
     X, f = X[chosen], f.reshape(-1, EVALUATIONS)[chosen]
-    ours = pd.DataFrame(map(landscape_features, X, f))
+    ours = pd.DataFrame(map(landscape_features, X, f, strict=True))
     seconds = cpu_seconds(landscape_features, list(zip(X, f, strict=True)))
 
     X = X - X.mean(axis=1, keepdims=True)

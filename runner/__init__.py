@@ -6,6 +6,14 @@
 Start reading at `execution.py`; the algorithm itself is in `strategy/`.
 """
 
-import lazy_loader
+lazy from .algorithm import Algorithm as Algorithm
+lazy from .execution import run as run
+lazy from .optimizers import OptimizerProblem as OptimizerProblem
+lazy from .problems import Problem as Problem
+lazy from .reducers import Population as Population
+lazy from .reduction.embedded import Embedded as Embedded
+lazy from .strategy.runs import Runs as Runs
+lazy from .study import Study as Study
+lazy from .study_files import load_study as load_study
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [name for name in dir() if not name.startswith("_")]

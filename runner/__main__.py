@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy from rich.filesize import decimal
 
+import dredes_analysis as da
 from dredes_analysis.cli.options import ArchiveFolder, Jobs, Scheduler
 from dredes_analysis.cli.process import new_app, run_app
 from dredes_analysis.common import parallel
 from dredes_analysis.common.errors import DredesError
+lazy from dredes_analysis.store import Store
+lazy from runner.execution import execute, prepare
+lazy from runner.study_files import load_study
 
 app = new_app()
 
@@ -50,10 +55,6 @@ def run_study(
     points: Annotated[bool, _flag("--points", "Keep every evaluated point.")] = False,
 ) -> None:
     """Run a study into an archive. Running it again does only what is missing."""
-    from rich.filesize import decimal
-
-    from runner.study_files import load_study
-
     settings = load_study(
         study,
         name=name,
@@ -70,9 +71,6 @@ def run_study(
         covariance=covariance or None,
         points=points or None,
     )
-    from dredes_analysis.store import Store
-    from runner.execution import execute, prepare
-
     store, started = Store(archive), time.perf_counter()
     with parallel.workers(jobs, scheduler):
         work = prepare(settings, store, _parse_shard(shard), mended)
@@ -94,8 +92,6 @@ def run_study(
             flush=True,
         )
         if report:
-            import dredes_analysis as da
-
             print(da.report(da.Archive(store.root).select(study=settings.name)))
 
 

@@ -29,6 +29,7 @@ from runner.settings import (
     tidy_keys,
 )
 from runner.strategy.rules import STEP_SIZES
+lazy from runner.reduction.driver import optimise
 
 RULES = ("step_size", "weights", "sampler", "after_update")
 CODE = (*RULES, "reducer", "optimizer")
@@ -61,7 +62,7 @@ class Parameters(Settings):
     c_1: ShareOrZero | None = None
     c_mu: ShareOrZero | None = None
     rate_factors: dict[RateName, Annotated[Real, Field(gt=0)]] | None = None
-    first: Annotated["Algorithm | None", BeforeValidator(as_algorithm)] = None
+    first: Annotated[Algorithm | None, BeforeValidator(as_algorithm)] = None
     switch_at: Count | None = None
     interval: Count = 20
     share: Share = 0.9
@@ -137,8 +138,6 @@ class Algorithm(Parameters):
         """What drives a run that is not stepped with a batch."""
         if self.optimizer is not None:
             return self.load("optimizer")
-        from runner.reduction.driver import optimise
-
         return lambda problem, rng: optimise(problem, self)
 
     def strategy_parameters(self) -> dict[str, Any]:
@@ -175,7 +174,7 @@ class Algorithm(Parameters):
         first = self.first and {"name": self.first.label} | self.first.settings()
         return settings | {"code": names or None, "options": self.options or None, "first": first}
 
-    def expanded(self) -> list["Algorithm"]:
+    def expanded(self) -> list[Algorithm]:
         """An algorithm for each point of the grid, named after its values."""
         if not self.grid:
             return [self]
@@ -205,7 +204,7 @@ class Algorithm(Parameters):
                 f"{self.label!r} in dimension {d}"
             )
 
-    def _at(self, point: dict[str, Any]) -> "Algorithm":
+    def _at(self, point: dict[str, Any]) -> Algorithm:
         functions = [load_code(getattr(self, kind)) for kind in self.own_code]
         options = {k: v for k, v in point.items() if any(_takes(f, k) for f in functions)}
         chosen = tidy_keys({key: value for key, value in point.items() if key not in options})

@@ -12,6 +12,7 @@ from runner.growing import code_settings, continued
 from runner.planning import Job, in_batches, plan, require_disk_space
 from runner.study import Study
 from runner.study_files import load_study
+lazy from runner import working
 
 # From here on ioh holds the GIL for most of a second, or far more, to build a problem.
 SLOW_TO_BUILD = 400
@@ -58,8 +59,6 @@ def execute(work: Work, store: Store) -> None:
         store.register(study.name, work.settings)
     if not jobs:
         return
-    from runner import working
-
     with parallel.status("Compiling (once for each installation)"):  # here, not in every worker
         working.compile_kernels(study)
     jobs = in_batches(jobs, parallel.job_count())

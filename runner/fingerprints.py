@@ -11,12 +11,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from runner.settings import Code, is_own_file, load_code
+from dredes_analysis.common.errors import DredesError
+from runner.settings import Code, describe_exception, is_own_file, load_code
 
 PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, range)
 CHANGES_A_CONTAINER = {"append", "extend", "add", "update", "setdefault", "pop", "clear", "insert"}
@@ -41,6 +42,8 @@ class _Walk:
 
     def pieces(self, value: Any, names: set[str], depth: int) -> Iterator[str | bytes]:
         """`names` are those in the code that refers to the value, and so its attributes in use."""
+        if isinstance(value, LazyImportType):
+            value = _imported(value)
         if isinstance(value, PLAIN):
             yield repr(value)
             return
@@ -127,7 +130,7 @@ def _changed_names(code: CodeType) -> Iterator[str]:
             or (step.opname == "STORE_ATTR" and code.co_name != "__init__")
         ):
             yield step.argval
-        is_method = step.opname in ("LOAD_METHOD", "LOAD_ATTR")
+        is_method = step.opname == "LOAD_ATTR"
         if step.opname == "STORE_SUBSCR" or (is_method and step.argval in CHANGES_A_CONTAINER):
             # The container is what begins where `counts[0]` or `self.seen.append` begins.
             yield from (
@@ -143,6 +146,15 @@ def _with_inner(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _with_inner(constant)
+
+
+def _imported(name: LazyImportType) -> Any:
+    try:
+        return name.resolve()
+    except Exception as error:
+        raise DredesError(
+            f"a lazy import in your code raised {describe_exception(error)}"
+        ) from error
 
 
 def _is_own_function(value: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pydantic
+lazy import ioh
 
 from dredes_analysis.common.errors import DredesError, did_you_mean
 from runner.settings import Bounds, Code, Real, Settings, load_code
@@ -125,8 +126,6 @@ class Problem(Settings):
 
 
 def suite_functions(suite: str) -> list[int]:
-    import ioh
-
     if suite not in IOH_SUITES:
         raise DredesError(f"unknown suite {suite!r}{did_you_mean(suite, IOH_SUITES)}")
     return sorted(ioh.ProblemClass[suite.upper()].problems)
@@ -170,8 +169,6 @@ def quickest_form(points: np.ndarray, evaluate: Callable[..., Any]) -> Any:
 
 @lru_cache(maxsize=4)  # building one takes 20 s in 1000-D
 def _ioh_problem(suite: str, function: int, instance: int, dimension: int) -> Any:
-    import ioh
-
     missing = f"function {function} of {suite} does not exist in dimension {dimension}"
     try:
         problem = ioh.get_problem(function, instance, dimension, ioh.ProblemClass[suite.upper()])

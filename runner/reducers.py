@@ -11,6 +11,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+lazy from boruta import BorutaPy
+lazy from sklearn.cross_decomposition import PLSRegression
+lazy from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+lazy from sklearn.ensemble import RandomForestRegressor
 
 from dredes_analysis import forest
 from dredes_analysis.common.errors import DredesError
@@ -47,8 +51,6 @@ def pca(population: Population) -> np.ndarray:
 
 def lda(population: Population) -> np.ndarray:
     """The fewest discriminants between classes of ranks that reach the share of the separation."""
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
     points, classes = centred_points(population), rank_classes(population)
     varied = [np.ptp(points[classes == label], axis=0).any() for label in np.unique(classes)]
     if len(varied) < 2 or not any(varied):
@@ -63,8 +65,6 @@ def lda(population: Population) -> np.ndarray:
 
 def pls(population: Population) -> np.ndarray:
     """The first partial-least-squares directions that reach the share of what all explain."""
-    from sklearn.cross_decomposition import PLSRegression
-
     points, target = centred_points(population), ranks(population)
     most = min(MOST_PLS_COMPONENTS, np.linalg.matrix_rank(points, rtol=1e-6))
     if np.abs(points.T @ target).max() < 1e-9:
@@ -93,8 +93,6 @@ def permutation(population: Population) -> np.ndarray:
 
 def boruta(population: Population) -> np.ndarray:
     """The coordinates that Boruta confirms or leaves tentative."""
-    from boruta import BorutaPy
-
     selector = (forest.Boruta if population.forest == "compiled" else BorutaPy)(
         _new_forest(population), n_estimators=population.trees, random_state=draw_seed(population)
     )
@@ -225,6 +223,4 @@ def _new_forest(population: Population) -> Any:
     settings: dict[str, Any] = {"max_depth": depth, "random_state": draw_seed(population)}
     if population.forest == "compiled":
         return forest.ForestRegressor(population.trees, **settings)
-    from sklearn.ensemble import RandomForestRegressor
-
     return RandomForestRegressor(population.trees, **settings)

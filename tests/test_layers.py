@@ -58,7 +58,8 @@ def test_every_module_has_a_home():
 
 
 def test_the_store_has_one_door():
-    door = {f"dredes_analysis.store.{name}" for name in store.__all__}
+    listed = imported_modules(Path(store.__file__))
+    door = {f"dredes_analysis.store.{name.rpartition('.')[2]}" for name in listed}
     assert [
         f"{path.name} imports {module}"
         for path in outside_the_store()

@@ -4,20 +4,20 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy from rich.filesize import decimal
 
 import dredes_analysis as da
 from dredes_analysis.cli.options import Format, OutputFormat, assignment, print_table, selecting
 from dredes_analysis.common.errors import DredesError
+lazy from dredes_analysis.querying.named_queries import query_names, query_text
 
 commands = typer.Typer()
 
 
 @commands.command()
 @selecting
-def info(archive: "da.Archive") -> None:
+def info(archive: da.Archive) -> None:
     """Say what an archive holds."""
-    from rich.filesize import decimal
-
     summary, batches = archive.summary(), archive.batches()
     size, version = decimal(sum(batch.size() for batch in batches)), archive.store.format_version()
     print(f"{archive.path}: format {version}, {len(batches):,} batches, {size}\n")
@@ -33,7 +33,7 @@ def info(archive: "da.Archive") -> None:
 @commands.command()
 @selecting
 def sql(
-    archive: "da.Archive",
+    archive: da.Archive,
     query: Annotated[str, typer.Argument(help="SQL, a .sql file, or a name in queries/.")],
     output: OutputFormat = Format.table,
     variables: Annotated[
@@ -47,8 +47,6 @@ def sql(
 
 
 def _query_text(query: str) -> str:
-    from dredes_analysis.querying.named_queries import query_names, query_text
-
     name = query.removesuffix(".sql").removeprefix("queries/")
     if query.lower().endswith(".sql") and Path(query).is_file():
         try:

@@ -14,7 +14,7 @@ commands = typer.Typer()
 @commands.command()
 @selecting
 def export(
-    archive: "da.Archive",
+    archive: da.Archive,
     folder: Annotated[Path, typer.Argument(help="Gets a new folder for each entrant.")],
     output: Annotated[
         str, typer.Option("--format", metavar="coco|ioh", help="The format.")

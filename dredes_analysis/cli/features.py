@@ -6,6 +6,8 @@ import typer
 
 import dredes_analysis as da
 from dredes_analysis.cli.options import Jobs, Scheduler, selecting
+lazy from dredes_analysis.features.choice import common_evaluations
+lazy from dredes_analysis.features.sets import EVALUATION_SETS
 
 commands = typer.Typer()
 
@@ -15,7 +17,7 @@ SETS = "dynamics (the default), paper32 or tsfresh; for any optimiser values, se
 @commands.command()
 @selecting
 def features(
-    archive: "da.Archive",
+    archive: da.Archive,
     feature_sets: Annotated[list[str] | None, typer.Argument(help=SETS)] = None,
     length: Annotated[int, typer.Option(help="The first generations to describe.")] = 100,
     evaluations: Annotated[
@@ -28,9 +30,6 @@ def features(
     scheduler: Scheduler = None,
 ) -> None:
     """Extract features into the archive, as the table `features`. It resumes."""
-    from dredes_analysis.features.choice import common_evaluations
-    from dredes_analysis.features.sets import EVALUATION_SETS
-
     names = feature_sets or ["dynamics"]
     if evaluations is None and EVALUATION_SETS.keys() & names:
         evaluations = common_evaluations(archive.batches())

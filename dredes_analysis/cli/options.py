@@ -8,16 +8,14 @@ import sys
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import pandas as pd
 
 import dredes_analysis as da
 from dredes_analysis.common.checks import whole_number
 from dredes_analysis.common.errors import DredesError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 DEFAULT = Path("archive")
 LONGEST_RANGE = 1_000_000
@@ -96,7 +94,7 @@ def assignment(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def print_table(frame: "pd.DataFrame", output: Format) -> None:
+def print_table(frame: pd.DataFrame, output: Format) -> None:
     sys.stdout.write(da.format_table(frame, output.value))
 
 

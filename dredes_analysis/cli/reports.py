@@ -28,7 +28,7 @@ Width = Annotated[
 @commands.command()
 @selecting
 def report(
-    archive: "da.Archive",
+    archive: da.Archive,
     out: Out = Path("report.html"),
     export: Export = None,
     width: Width = None,
@@ -43,7 +43,7 @@ def report(
 @commands.command()
 @selecting
 def paper(
-    archive: "da.Archive",
+    archive: da.Archive,
     out: Out = Path("paper.html"),
     export: Export = None,
     width: Width = None,

@@ -10,6 +10,7 @@ import typer
 import dredes_analysis as da
 from dredes_analysis.cli.options import Format, OutputFormat, assignment, print_table, selecting
 from dredes_analysis.common.errors import DredesError, did_you_mean
+lazy from dredes_analysis import tables
 
 commands = typer.Typer()
 Texts = list[str] | None
@@ -22,7 +23,7 @@ def _flag(text: str, *names: str, metavar: str | None = None) -> Any:
 @commands.command()
 @selecting
 def table(
-    archive: "da.Archive",
+    archive: da.Archive,
     name: Annotated[str, typer.Argument(help="As in rank, compare, ecdf or ert_table.")],
     output: OutputFormat = Format.table,
     budget: Annotated[Texts, _flag("As in 500, or 100,1e3.", "--budget", "--budgets")] = None,
@@ -57,9 +58,7 @@ def table(
     _print(archive, name, given, output)
 
 
-def _print(archive: "da.Archive", name: str, given: dict[str, Any], output: Format) -> None:
-    from dredes_analysis import tables
-
+def _print(archive: da.Archive, name: str, given: dict[str, Any], output: Format) -> None:
     if name not in tables.TABLES:
         raise DredesError(f"unknown table {name!r}{did_you_mean(name, tables.TABLES)}")
     _, *takes = inspect.signature(tables.TABLES[name]).parameters

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+lazy from importlib import metadata
 
 import platformdirs
 
@@ -44,6 +45,4 @@ def _source_checksum(path: Path) -> str:
 
 @cache
 def _version(library: str) -> str:
-    from importlib import metadata
-
     return metadata.version(library)

@@ -1,7 +1,9 @@
 """Run tasks on this machine's cores or on a Dask cluster, with a progress bar."""
 
+import copyreg
 import gc
 import logging
+import operator
 import os
 import pickle
 import signal
@@ -13,16 +15,21 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from types import LazyImportType
+lazy from multiprocessing import resource_tracker
+
+lazy import joblib
+lazy from threadpoolctl import threadpool_limits
 
 from dredes_analysis.common.errors import DredesError, Failure
 from dredes_analysis.common.progress import progress_bar
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
 CONNECT_SECONDS = 10
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+# A script's function travels to a worker with the globals that it names. Any that `lazy import`
+# has not loaded yet cannot be pickled, so send what they stand for.
+copyreg.pickle(LazyImportType, lambda name: (operator.getitem, ([name.resolve()], 0)))
 
 
 @dataclass(frozen=True)
@@ -65,12 +72,10 @@ def job_count() -> int:
     """How many tasks this machine runs at a time."""
     if jobs := job_limit():
         return jobs
-    import joblib
-
     return joblib.cpu_count()
 
 
-def run_tasks(
+def run_tasks[Task, Result](
     function: Callable[[Task], Result],
     tasks: Iterable[Task],
     description: str,
@@ -114,7 +119,7 @@ def status(description: str) -> Iterator[None]:
             yield
 
 
-def _call(function: Callable[[Task], Result], task: Task) -> Result:
+def _call[Task, Result](function: Callable[[Task], Result], task: Task) -> Result:
     token = _inside_task.set(True)
     try:
         return function(task)
@@ -122,20 +127,17 @@ def _call(function: Callable[[Task], Result], task: Task) -> Result:
         _inside_task.reset(token)
 
 
-def _in_this_process(call: Callable[[Task], Result], tasks: list[Task]) -> Iterator[Result]:
-    from threadpoolctl import threadpool_limits
-
+def _in_this_process[Task, Result](
+    call: Callable[[Task], Result], tasks: list[Task]
+) -> Iterator[Result]:
     # As in a worker: the number of BLAS threads can change the last bit of a sum.
     with threadpool_limits(1):
         yield from map(call, tasks)
 
 
-def _on_cores(
+def _on_cores[Task, Result](
     call: Callable[[Task], Result], tasks: list[Task], jobs: int, threads: bool
 ) -> Iterator[Result]:
-    import joblib
-    from threadpoolctl import threadpool_limits
-
     if threads:
         backend = joblib.parallel_config("threading")
     else:
@@ -172,8 +174,6 @@ def _ctrl_c_held_back() -> Iterator[None]:
     if os.name != "posix":
         yield
         return
-    from multiprocessing import resource_tracker
-
     resource_tracker.ensure_running()  # joblib would start it later, which clears the mask
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
@@ -199,7 +199,7 @@ def _start_worker(parent: int) -> None:
         threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _on_cluster(
+def _on_cluster[Task, Result](
     call: Callable[[Task], Result], tasks: list[Task], address: str
 ) -> Iterator[Result]:
     try:
@@ -229,5 +229,5 @@ def _on_cluster(
             ) from None
 
 
-def _call_on_cluster(call: Callable[[], Result]) -> Result:
+def _call_on_cluster[Result](call: Callable[[], Result]) -> Result:
     return next(_in_this_process(lambda task: task(), [call]))

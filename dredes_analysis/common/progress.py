@@ -4,11 +4,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.progress import Progress
+lazy from rich import progress
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 QUIET_SECONDS = 1.0
 LOG_INTERVAL_SECONDS = 15.0
@@ -41,9 +40,7 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[[fl
         display.join()
 
 
-def _new_bar() -> "Progress":
-    from rich import progress
-
+def _new_bar() -> Progress:
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
@@ -58,8 +55,6 @@ def _new_bar() -> "Progress":
 
 
 @cache
-def _console() -> "Console":
+def _console() -> Console:
     """One console, so that the bars of nested steps stack instead of overwriting each other."""
-    from rich.console import Console
-
     return Console(stderr=True)

@@ -1,5 +1,4 @@
 """Writing runs in the formats of other tools. Start with exporting.py."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .exporting import ExportResult as ExportResult
+lazy from .exporting import export_runs as export_runs

@@ -30,7 +30,7 @@ def coco_files(function: Function) -> Iterator[tuple[str, str]]:
         name = f"data_f{number}/bbobexp_f{number}_DIM{dimension}"
         yield f"{name}.dat", "".join(_section(trace, trace.evaluations) for trace in traces)
         budgets = (_budgets(dimension, int(trace.evaluations[-1])) for trace in traces)
-        yield f"{name}.tdat", "".join(map(_section, traces, budgets))
+        yield f"{name}.tdat", "".join(map(_section, traces, budgets, strict=True))
         entries = (
             f"{t.facts['instance']}:{t.evaluations[-1]}|{min(t.precisions[-1], INFINITE):.1e}"
             for t in traces

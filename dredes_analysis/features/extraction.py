@@ -27,6 +27,8 @@ from dredes_analysis.features.sets import (
 from dredes_analysis.features.tsfresh_settings import SeriesNames
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.store import Batch, BatchFeatures, has_features
+lazy from dredes_analysis.features.black_box.values import OF_GENERATIONS
+lazy from dredes_analysis.tables.requirements import require_series
 
 DEFAULT_LENGTH = 100
 # Less work than this is over before worker processes would have started.
@@ -246,8 +248,6 @@ def _frame(
 
 def _without_partly_logged(frame: pd.DataFrame) -> pd.DataFrame:
     """Drop the generations' features if an algorithm has none, or their gaps would give it away."""
-    from dredes_analysis.features.black_box.values import OF_GENERATIONS
-
     logged = frame[OF_GENERATIONS].notna().any(axis=1).groupby(["study", "algorithm"]).any()
     return frame if logged.all() else frame.drop(columns=OF_GENERATIONS)
 
@@ -256,8 +256,6 @@ def _report(request: _Request, rows: int, left_out: Mapping[str, Reason]) -> Non
     """Warn of runs without features, or refuse if no run has any."""
     subject = " and ".join(_subject(request, chosen) for chosen in request.sets)
     if not rows:
-        from dredes_analysis.tables.requirements import require_series
-
         for chosen in request.sets:
             if isinstance(chosen, SeriesSet):
                 require_series(request.archive, chosen.series, f"the feature set {chosen.name!r}")

@@ -18,7 +18,7 @@ def assemble(
 ) -> tuple[pd.DataFrame, dict[str, Reason]]:
     """The frame, and the reason for each run left out."""
     # After a refusal, a notebook keeps the traceback, and with it the workers would go on.
-    with closing(cast(Generator[BatchFeatures, None, None], results)):
+    with closing(cast(Generator[BatchFeatures], results)):
         return _fill(batches, results, most_rows)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from dredes_analysis.common.caching import cache_key
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.sets import EVALUATION_SETS, Definition
+lazy from dredes_analysis.features.calculators.evaluation import by_tsfresh
 
 
 def own_calculators(definitions: Iterable[Definition]) -> dict[str, str]:
@@ -63,8 +64,6 @@ def _instructions(code: object) -> object:
 
 
 def _trials(function: Callable[..., Any], parameter_sets: Any) -> list[object]:
-    from dredes_analysis.features.calculators.evaluation import by_tsfresh
-
     # RandomState's stream is the same in every release of NumPy.
     noise = np.random.RandomState(0).standard_normal((3, 100))
     results: list[object] = []

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from tsfresh.feature_extraction import ComprehensiveFCParameters
 
 from dredes_analysis.common.caching import cache_key
 from dredes_analysis.common.errors import DredesError, did_you_mean
@@ -15,6 +16,9 @@ from dredes_analysis.features.black_box import reading
 from dredes_analysis.features.series import Series
 from dredes_analysis.features.tsfresh_settings import SERIES, Arrays, SeriesNames, SettingsBySeries
 from dredes_analysis.store import Batch, BatchFeatures
+lazy from dredes_analysis.features.calculators.paper32 import PAPER32
+lazy from dredes_analysis.features.dynamics import OPTIONAL, dynamics
+lazy from dredes_analysis.features.dynamics.strategy import with_strategy
 
 Definition = str | Mapping[Any, Any]
 Features = Definition | Sequence[Definition]
@@ -79,19 +83,12 @@ def _feature_set(features: Definition, chosen: tuple[str, ...]) -> FeatureSet:
     if features in EVALUATION_SETS:
         return EvaluationSet(features, EVALUATION_SETS[features])
     if features == "dynamics":
-        from dredes_analysis.features.dynamics import OPTIONAL, dynamics
-        from dredes_analysis.features.dynamics.strategy import with_strategy
-
         return SeriesSet(
             features, features, SERIES, dynamics, 4, optional=OPTIONAL, prepare=with_strategy
         )
     if features == "paper32":
-        from dredes_analysis.features.calculators.paper32 import PAPER32
-
         by_series = tsfresh_settings.only(PAPER32, chosen)
     elif features == "tsfresh":
-        from tsfresh.feature_extraction import ComprehensiveFCParameters
-
         settings = dict(ComprehensiveFCParameters())
         del settings["linear_trend_timewise"]  # needs dates; tsfresh skips it too
         by_series = dict.fromkeys(chosen or SERIES, settings)

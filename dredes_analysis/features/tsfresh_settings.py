@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+lazy from tsfresh.feature_extraction import feature_calculators
 
 from dredes_analysis.common.errors import DredesError, did_you_mean
+lazy from dredes_analysis.features.calculators.evaluation import by_tsfresh, evaluate
 
 SERIES = ("sigma", "f_best", "v_norm", "ps_norm", "pc_norm", "v_mean", "ps_mean", "pc_mean")
 
@@ -52,10 +54,6 @@ def _looks_like_settings(value: object) -> bool:
 
 def _checked(settings: Mapping[Any, Any]) -> dict[Any, Any]:
     """tsfresh judges its own calculators' parameters, on a made-up series."""
-    from tsfresh.feature_extraction import feature_calculators
-
-    from dredes_analysis.features.calculators.evaluation import by_tsfresh
-
     known = [name for name, item in vars(feature_calculators).items() if hasattr(item, "fctype")]
     trial = np.random.default_rng(0).normal(size=(1, 200))
     checked = {}
@@ -89,8 +87,6 @@ def groups(by_series: SettingsBySeries) -> list[list[str]]:
 
 
 def apply(by_series: SettingsBySeries, arrays: Arrays, dimension: int) -> dict[str, np.ndarray]:
-    from dredes_analysis.features.calculators.evaluation import evaluate
-
     columns: dict[str, np.ndarray] = {}
     for names in groups(by_series):
         results = evaluate(np.concatenate([arrays[name] for name in names]), by_series[names[0]])

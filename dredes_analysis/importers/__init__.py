@@ -1,5 +1,4 @@
 """Reading other tools' files into an archive. Start with importing.py."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .importing import import_runs as import_runs
+lazy from .result import ImportResult as ImportResult

@@ -47,13 +47,13 @@ class File:
     def text(self) -> str:
         return self.read().decode("utf-8-sig", "replace")
 
-    def beside(self, relative: str) -> "File":
+    def beside(self, relative: str) -> File:
         """A file in this one's folder or below it. No name can lead elsewhere."""
         parts = [part for part in packed.path_parts(relative) if not packed.leads_out(part)]
         name = self.name.removesuffix(self.path.name) + "/".join(parts)
         return File(self.path.parent.joinpath(*parts), name)
 
-    def with_suffix(self, suffix: str) -> "File":
+    def with_suffix(self, suffix: str) -> File:
         return self.beside(self.path.stem + suffix)
 
     def has_content(self) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
 
 from dredes_analysis.store import IDENTITY, OWN_DATA, Batch, Columns, Labels, Store
 
@@ -72,8 +73,6 @@ class Curves:
 
 def _split(batch: Batch, table: str) -> dict[str, Columns]:
     """Without the columns in which a run has no value."""
-    import pyarrow as pa
-
     if not len(rows := batch.read(table)):
         return {}
     columns = {

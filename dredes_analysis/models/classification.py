@@ -13,9 +13,10 @@ from dredes_analysis.features.checks import check_features
 from dredes_analysis.models.results import Classification
 from dredes_analysis.models.runs import runs_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function, scaled
-from dredes_analysis.models.targets import ABOUT_FUNCTIONS, Target, Values, labels_of, target_names
+from dredes_analysis.models.targets import ABOUT_FUNCTIONS, Target, labels_of, target_names
 from dredes_analysis.models.training import Learner
 from dredes_analysis.models.validation import Protocol, check_learner, cross_validate, with_key
+lazy from dredes_analysis.forest import ExtraTreesClassifier
 
 
 def classify(
@@ -58,14 +59,12 @@ def classify(
     """
     names = target_names(target)
     if estimator is None:
-        from dredes_analysis.forest import ExtraTreesClassifier
-
         estimator = ExtraTreesClassifier()
     protocol = Protocol(cv, per, folds, groups)
     learner = Learner(estimator, selector, seed, scaled_per_function=scale is not None)
     check_learner(learner, "classifier")
     check_features(features, separated=(*names, per))
-    named = not isinstance(target, Values)
+    named = not isinstance(target, pd.DataFrame | pd.Series)
     if named and "function_id" in names and cv in ("logo", "function"):
         raise DredesError("a function that is held out cannot be predicted; use cv='instance'")
     about_functions = named and set(names) <= set(ABOUT_FUNCTIONS)

@@ -12,6 +12,7 @@ from dredes_analysis.models.results import Clustering
 from dredes_analysis.models.runs import check_only_one, runs_of
 from dredes_analysis.models.scaling import refuse_scaling_per_function, scaled
 from dredes_analysis.querying.archive import Archive
+lazy from dredes_analysis.tables import aocc
 
 # Distances grow with the square of this.
 MOST_CLUSTERED = 5_000
@@ -63,8 +64,6 @@ def function_groups(archive: Archive, groups: int = 4) -> dict[int, str]:
 
     >>> da.classify(features, target=da.function_groups(archive, groups=2))
     """
-    from dredes_analysis.tables import aocc
-
     if groups < 2:
         raise DredesError(f"groups must be at least 2, not {groups}")
     table = aocc(archive)

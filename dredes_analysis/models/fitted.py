@@ -22,6 +22,7 @@ from dredes_analysis.features.checks import check_features, identity
 from dredes_analysis.models.familiarity import NONE_OF_THESE, Familiarity
 from dredes_analysis.models.scaling import bounded, filled
 from dredes_analysis.querying.archive import Archive
+lazy from dredes_analysis.features import extract_like
 
 RESEMBLANCE_KEYS = ("study", "algorithm", "dimension")
 
@@ -51,8 +52,6 @@ class Model:
                     "the model does not know how its features were made; pass features, "
                     "extracted in the same way, in place of the archive"
                 )
-            from dredes_analysis.features import extract_like
-
             return extract_like(runs, self.extraction)
         check_features(runs, separated=RESEMBLANCE_KEYS)
         check_comparable(self.extraction, runs)

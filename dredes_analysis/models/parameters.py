@@ -17,6 +17,8 @@ from dredes_analysis.forest import ExtraTreesRegressor
 from dredes_analysis.models.runs import check_archive
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.store import RATES
+lazy from dredes_analysis.forest import shap_values
+lazy from dredes_analysis.tables import aocc
 
 ENTRANT = ["study", "algorithm"]
 PROBLEM = ["suite", "dimension", "function_id"]
@@ -86,8 +88,6 @@ def parameter_importance(
 
     >>> da.parameter_importance(archive.select(function_id=[1, 10])).importance
     """
-    from dredes_analysis.tables import aocc
-
     folds = whole_number(folds, "folds", 2)
     settings, notes = _settings(archive, parameters)
     areas = aocc(archive, budget).query("main and not cut_short")
@@ -203,8 +203,6 @@ def _joined_where_inseparable(table: pd.DataFrame) -> pd.DataFrame:
 def _explain(
     folds: int, seed: int, task: tuple[pd.DataFrame, pd.DataFrame]
 ) -> tuple[pd.DataFrame, dict[str, float]]:
-    from dredes_analysis.forest import shap_values
-
     areas, settings = task
     settings = settings.loc[:, settings.nunique() > 1]
     X = np.column_stack([_places(column) for _, column in settings.items()])

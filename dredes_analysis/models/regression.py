@@ -14,6 +14,8 @@ from dredes_analysis.models.scaling import refuse_scaling_per_function
 from dredes_analysis.models.targets import Values, performance_of, without_interrupted
 from dredes_analysis.models.training import Learner
 from dredes_analysis.models.validation import Protocol, check_learner, cross_validate
+lazy from dredes_analysis.forest import ExtraTreesRegressor
+lazy from dredes_analysis.models.ridge import RidgeOrTrees
 
 # The level of these series is the answer. A feature's name starts with its series.
 OBJECTIVE_SERIES = ("f_best", "f_generation", "f_mean", "precision")
@@ -52,9 +54,6 @@ def regress(
     if scale is not None:
         raise refuse_scaling_per_function("predicting performance")
     if estimator is None:
-        from dredes_analysis.forest import ExtraTreesRegressor
-        from dredes_analysis.models.ridge import RidgeOrTrees
-
         estimator = RidgeOrTrees() if cv in (None, "logo", "function") else ExtraTreesRegressor()
     protocol, learner = Protocol(cv, per, folds, groups), Learner(estimator, selector, seed)
     check_learner(learner, "regressor")

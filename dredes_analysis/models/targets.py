@@ -1,7 +1,7 @@
 """What a model is to predict: reading the user's argument, and lining it up with the runs."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,8 @@ from dredes_analysis.common.errors import DredesError, did_you_mean
 from dredes_analysis.features.checks import INTERRUPTED, identity
 from dredes_analysis.store import IDENTITY
 
-Values: TypeAlias = pd.DataFrame | pd.Series
-Target: TypeAlias = str | Sequence[str] | Mapping[Any, Any] | Values
+type Values = pd.DataFrame | pd.Series
+type Target = str | Sequence[str] | Mapping[Any, Any] | Values
 
 BBOB_GROUPS = {
     function_id: name
@@ -30,7 +30,7 @@ ABOUT_FUNCTIONS = ("function_id", "bbob_group", "function_group")
 
 def target_names(target: Target) -> list[str]:
     """The name of each output, checked before any run is looked at."""
-    if isinstance(target, Values):
+    if isinstance(target, pd.DataFrame | pd.Series):
         return list(_as_table(target, "label").columns)
     if isinstance(target, Mapping):
         return ["function_group"]
@@ -48,7 +48,7 @@ def target_names(target: Target) -> list[str]:
 
 def labels_of(features: pd.DataFrame, target: Target) -> dict[str, np.ndarray]:
     """For each output, the label of each row of the features."""
-    if isinstance(target, Values):
+    if isinstance(target, pd.DataFrame | pd.Series):
         table = _matched(features, _as_table(target, "label"), "label")
         return {name: _as_labels(table[name]) for name in table.columns}
     if isinstance(target, Mapping):

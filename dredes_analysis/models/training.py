@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.base import clone
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import status
@@ -64,8 +65,6 @@ class Training:
 
     def _seeded(self, step: Any) -> Any:
         """A fresh copy of a step, with the seed wherever it has no seed of its own."""
-        from sklearn.base import clone
-
         unseeded = [
             name
             for name, value in step.get_params().items()

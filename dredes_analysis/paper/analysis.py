@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -21,9 +21,7 @@ from dredes_analysis.paper.results import PaperAnalysis, PaperResults
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.querying.result_cache import ResultCache
 from dredes_analysis.tables import targets_hit
-
-if TYPE_CHECKING:
-    from dredes_analysis.selection import FeatureSelection
+lazy from dredes_analysis.selection import FeatureSelection, select_features
 
 FEATURE_SETS = ("paper32", "boruta", "dynamics")
 # The paper keeps what every group confirms. The next share is tried only if nothing is left.
@@ -157,7 +155,7 @@ def _timed(compute: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def _features(
-    steps: _Steps, archive: Archive, name: str, length: int, selection: "FeatureSelection | None"
+    steps: _Steps, archive: Archive, name: str, length: int, selection: FeatureSelection | None
 ) -> pd.DataFrame | None:
     def extract() -> pd.DataFrame:
         if selection is None:
@@ -171,10 +169,8 @@ def _features(
     return features
 
 
-def _selection(steps: _Steps, archive: Archive, lengths: list[int]) -> "FeatureSelection | None":
-    def select() -> "FeatureSelection":
-        from dredes_analysis.selection import select_features
-
+def _selection(steps: _Steps, archive: Archive, lengths: list[int]) -> FeatureSelection | None:
+    def select() -> FeatureSelection:
         frames = {length: _tsfresh_ranks(archive, length) for length in lengths}
         for share in SHARES:
             selection = select_features(frames, share=share, cache=user_cache() / "boruta")

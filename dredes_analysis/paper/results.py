@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -15,9 +15,7 @@ from dredes_analysis.models.results import (
     Regression,
 )
 from dredes_analysis.paper import published
-
-if TYPE_CHECKING:
-    from dredes_analysis.selection import FeatureSelection
+lazy from dredes_analysis.selection import FeatureSelection
 
 SCORE_COLUMNS = (
     *("task", "length", "feature_set", "metric"),
@@ -76,7 +74,7 @@ class PaperAnalysis:
     """
 
     results: dict[tuple[str, int], PaperResults]
-    selection: "FeatureSelection | None"
+    selection: FeatureSelection | None
     function_groups: dict[int, str]
     notes: tuple[str, ...]
     seconds: pd.DataFrame

@@ -1,7 +1,6 @@
 """Plots with a line for each algorithm."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,7 @@ from dredes_analysis.plot.columns import GEOMETRIC_MEAN, MEAN, SERIES_LABELS, fi
 from dredes_analysis.plot.looks import looks
 from dredes_analysis.plot.multiples import PER_CONTEST, PER_FUNCTION, Panels, by_entrant, drawable
 from dredes_analysis.plot.style import FAINT, text, theme
-
-if TYPE_CHECKING:
-    from dredes_analysis.models.results import BehaviourChange
+lazy from dredes_analysis.models.results import BehaviourChange
 
 MARKERS_PER_LINE = 4
 BAND_REACH = 100
@@ -131,7 +128,7 @@ def ert_scaling(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 @theme()
-def behaviour_change(result: "BehaviourChange", ax: Axes | None = None) -> Axes:
+def behaviour_change(result: BehaviourChange, ax: Axes | None = None) -> Axes:
     """How much the features change from one window to the next: the median and the quartiles.
 
     >>> da.plot.behaviour_change(da.behaviour_change(da.window_features(archive)))

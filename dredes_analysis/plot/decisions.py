@@ -1,7 +1,5 @@
 """What to do next: which algorithm to go on with, and which parameters and variables matter."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,9 +10,7 @@ from dredes_analysis.plot.axes import labels_of, legend, linear, name_rows, own_
 from dredes_analysis.plot.heatmaps import by_function
 from dredes_analysis.plot.multiples import PER_DIMENSION, Panels, drawable
 from dredes_analysis.plot.style import CONTRASTS, FAINT, INK, row_height, text, theme, width_of
-
-if TYPE_CHECKING:
-    from dredes_analysis.models import AlgorithmSelection, ParameterImportance, VariableImportance
+lazy from dredes_analysis.models import AlgorithmSelection, ParameterImportance, VariableImportance
 
 PER_INSTANCE = (*PER_DIMENSION, "function_id", "instance")
 CHOOSERS = {
@@ -25,7 +21,7 @@ CHOOSERS = {
 
 
 @theme()
-def algorithm_selection(result: "AlgorithmSelection", ax: Axes | None = None) -> Axes:
+def algorithm_selection(result: AlgorithmSelection, ax: Axes | None = None) -> Axes:
     """On each function, the loss of the chosen algorithms, the single best and the virtual best.
 
     >>> early = da.extract_features(archive, "values", evaluations=200)
@@ -48,7 +44,7 @@ def algorithm_selection(result: "AlgorithmSelection", ax: Axes | None = None) ->
 
 
 @theme()
-def parameter_importance(result: "ParameterImportance", ax: Axes | None = None) -> Axes:
+def parameter_importance(result: ParameterImportance, ax: Axes | None = None) -> Axes:
     """How much each module or parameter changes the AOCC on each function, as mean |SHAP|.
 
     >>> da.plot.parameter_importance(da.parameter_importance(archive))
@@ -60,7 +56,7 @@ def parameter_importance(result: "ParameterImportance", ax: Axes | None = None) 
 
 
 @theme()
-def variable_importance(result: "VariableImportance", ax: Axes | None = None) -> Axes:
+def variable_importance(result: VariableImportance, ax: Axes | None = None) -> Axes:
     """A bar for each variable, in a panel for each function and instance. Grey ones do not matter.
 
     >>> import numpy as np

@@ -1,7 +1,6 @@
 """Which features matter: SHAP values and Boruta's selection."""
 
 import math
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,10 +10,8 @@ from dredes_analysis.common.errors import DredesError
 from dredes_analysis.plot.axes import name_rows, own_axes
 from dredes_analysis.plot.sizes import given_width
 from dredes_analysis.plot.style import CONTRASTS, row_height, text, theme, width_of
-
-if TYPE_CHECKING:
-    from dredes_analysis.models.results import Explanation
-    from dredes_analysis.selection import FeatureSelection
+lazy from dredes_analysis.models.results import Explanation
+lazy from dredes_analysis.selection import FeatureSelection
 
 # tsfresh's names spell out every parameter.
 FEATURE_CHARACTERS = 84
@@ -23,7 +20,7 @@ CHARACTERS_PER_INCH = 9
 
 
 @theme()
-def shap_importance(result: "Explanation", ax: Axes | None = None, *, top: int = 15) -> Axes:
+def shap_importance(result: Explanation, ax: Axes | None = None, *, top: int = 15) -> Axes:
     """The features with the largest mean |SHAP| value.
 
     >>> da.plot.shap_importance(da.explain(da.classify(features)))
@@ -32,7 +29,7 @@ def shap_importance(result: "Explanation", ax: Axes | None = None, *, top: int =
 
 
 @theme()
-def selected_features(result: "FeatureSelection", ax: Axes | None = None, *, top: int = 40) -> Axes:
+def selected_features(result: FeatureSelection, ax: Axes | None = None, *, top: int = 40) -> Axes:
     """The features that Boruta selected, by their share of the importance.
 
     >>> da.plot.selected_features(da.select_features(features))

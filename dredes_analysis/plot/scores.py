@@ -1,7 +1,7 @@
 """How well the models predict, beside the baseline. Named results are drawn side by side."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,7 @@ from dredes_analysis.plot.axes import (
 )
 from dredes_analysis.plot.multiples import drawable
 from dredes_analysis.plot.style import CONTRASTS, INK, row_height, theme, width_of
-
-if TYPE_CHECKING:
-    from dredes_analysis.models.results import Classification, CrossValidation
+lazy from dredes_analysis.models.results import Classification, CrossValidation
 
 SCORE_LABELS = {"accuracy": "Accuracy", "f1": "F1", "r2": "R²", "score": "Accuracy or R²"}
 STRIPE = "#F4F4F4"
@@ -34,7 +32,7 @@ LOWEST_SHOWN = -1
 
 @theme()
 def fold_scores(
-    result: "CrossValidation | Mapping[str, CrossValidation]", ax: Axes | None = None
+    result: CrossValidation | Mapping[str, CrossValidation], ax: Axes | None = None
 ) -> Axes:
     """Each fold's accuracy or R² as a dot, the model's as a marker, and the baseline dashed.
 
@@ -62,7 +60,7 @@ def fold_scores(
 
 @theme()
 def f1_per_label(
-    result: "Classification | Mapping[str, Classification]", ax: Axes | None = None
+    result: Classification | Mapping[str, Classification], ax: Axes | None = None
 ) -> Axes:
     """Each label's F1 in each fold, with the mean and the baseline.
 
@@ -94,7 +92,7 @@ def paper_scores(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 @theme()
-def confusion(result: "Classification", ax: Axes | None = None) -> Axes:
+def confusion(result: Classification, ax: Axes | None = None) -> Axes:
     """The percentage of each label's runs that got each prediction.
 
     >>> da.plot.confusion(da.classify(features, cv="logo"))
@@ -160,13 +158,13 @@ def _dots(
     return ax
 
 
-def _by_row(result: "CrossValidation") -> tuple[pd.DataFrame, pd.DataFrame]:
+def _by_row(result: CrossValidation) -> tuple[pd.DataFrame, pd.DataFrame]:
     if result.per:
         return result.scores.set_index(result.per), result.folds.set_index(result.per)
     folds = result.folds.set_index("fold")
     return folds, folds.iloc[:0]
 
 
-def _by_label(result: "Classification") -> tuple[pd.DataFrame, pd.DataFrame]:
+def _by_label(result: Classification) -> tuple[pd.DataFrame, pd.DataFrame]:
     folds = result.labels.set_index("label")
     return folds.groupby("label").mean(numeric_only=True), folds

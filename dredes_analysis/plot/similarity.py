@@ -1,7 +1,7 @@
 """What behaves alike: t-SNE maps, dendrograms and distance matrices."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,16 +23,14 @@ from dredes_analysis.plot.axes import (
 from dredes_analysis.plot.looks import looks
 from dredes_analysis.plot.multiples import Panels, by_entrant
 from dredes_analysis.plot.style import SEQUENTIAL, row_height, text, theme, width_of
-
-if TYPE_CHECKING:
-    from dredes_analysis.models.results import Clustering, Embedding
+lazy from dredes_analysis.models.results import Clustering, Embedding
 
 # Runs come sorted by algorithm; drawn in that order, the last algorithm would hide the others.
 LAYERS = 8
 
 
 @theme()
-def embedding(result: "Embedding", ax: Axes | None = None, *, colour: str = "algorithm") -> Axes:
+def embedding(result: Embedding, ax: Axes | None = None, *, colour: str = "algorithm") -> Axes:
     """The t-SNE map of the runs, coloured by algorithm or by a numeric column.
 
     >>> da.plot.embedding(da.embed(features, da.targets_hit(archive)), colour="targets_hit")
@@ -59,7 +57,7 @@ def embedding(result: "Embedding", ax: Axes | None = None, *, colour: str = "alg
 
 
 @theme()
-def dendrogram(result: "Clustering", ax: Axes | None = None) -> Axes:
+def dendrogram(result: Clustering, ax: Axes | None = None) -> Axes:
     """The Ward tree: names that join further left behave more alike.
 
     >>> da.plot.dendrogram(da.cluster(features, by="algorithm"))
@@ -85,7 +83,7 @@ def dendrogram(result: "Clustering", ax: Axes | None = None) -> Axes:
 
 
 @theme()
-def distances(result: "Clustering | Mapping[str, Clustering]", ax: Axes | None = None) -> Axes:
+def distances(result: Clustering | Mapping[str, Clustering], ax: Axes | None = None) -> Axes:
     """The pairwise distances, scaled from 0 (the nearest pair) to 1 (the farthest).
 
     Of two named clusterings, the first fills the lower triangle and the second the upper.

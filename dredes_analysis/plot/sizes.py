@@ -38,7 +38,7 @@ def given_width() -> float | None:
 def inches(size: str | float) -> float:
     try:
         number = float(WIDTHS.get(str(size).lower(), size))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         number = math.nan
     if not NARROWEST <= number <= WIDEST:
         raise DredesError(

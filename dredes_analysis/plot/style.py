@@ -11,6 +11,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
+lazy import matplotlib.pyplot as plt
 
 from dredes_analysis.plot.sizes import given_width
 
@@ -89,8 +90,6 @@ def new_figure(width: float, height: float) -> Figure:
     width = given_width() or width
     if _offscreen.get():
         return Figure(figsize=(width, height), layout="constrained")
-    import matplotlib.pyplot as plt
-
     return plt.figure(figsize=(width, height), layout="constrained")
 
 

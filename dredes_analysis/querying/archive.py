@@ -7,19 +7,16 @@ import unicodedata
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import duckdb
+lazy import duckdb
+lazy import pandas as pd
 
 from dredes_analysis.common.errors import DredesError, Failure, did_you_mean
 from dredes_analysis.common.files import checksum
-from dredes_analysis.querying.execution import Parameters, execute
 from dredes_analysis.querying.named_queries import query_text
 from dredes_analysis.store import Batch, Cell, Store, StudyRecord
-
-if TYPE_CHECKING:
-    import pandas as pd
-
+lazy from dredes_analysis.querying.execution import Parameters, execute
 
 TEXT_KEYS = ("study", "algorithm", "suite")
 SELECTABLE = (*TEXT_KEYS, "dimension", "function_id", "instance", "run")
@@ -46,7 +43,7 @@ class Archive:
         self.selection: dict[str, list[Any]] = {}
         self.store.format_version()
 
-    def select(self, **wanted: Any) -> "Archive":
+    def select(self, **wanted: Any) -> Archive:
         """Narrow the view by study, algorithm, suite, dimension, function_id, instance or run.
 
         Each takes one value or several. An algorithm's modules may come in any order, and a
@@ -62,7 +59,7 @@ class Archive:
                 narrowed.selection = narrowed.selection | {key: found}
         return narrowed
 
-    def sql(self, query: str, parameters: Parameters = None, /, **variables: Any) -> "pd.DataFrame":
+    def sql(self, query: str, parameters: Parameters = None, /, **variables: Any) -> pd.DataFrame:
         """Run DuckDB SQL over the archive's tables, such as `runs` and `iterations`.
 
         A file of queries/ can stand where a table can: `FROM expected_running_time`.
@@ -79,7 +76,7 @@ class Archive:
         except duckdb.Error as error:
             raise Failure(f"the query failed: {error}") from None
 
-    def query(self, name: str, /, **variables: Any) -> "pd.DataFrame":
+    def query(self, name: str, /, **variables: Any) -> pd.DataFrame:
         """Run a file of queries/, with the parameters that its opening comment lists.
 
         >>> archive.query("dimension_frequency", top=5)
@@ -89,7 +86,7 @@ class Archive:
             self.require_runs()
         return result
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """What the selection holds, by study and dimension."""
         self.require_runs()
         return self.sql(SUMMARY)

@@ -1,7 +1,10 @@
 """Running one query over a selection's batches."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import duckdb
+lazy import pandas as pd
 
 from dredes_analysis.common.checks import plain
 from dredes_analysis.common.database import connect
@@ -18,10 +21,6 @@ from dredes_analysis.querying.named_queries import (
 )
 from dredes_analysis.store import VIEWS, Batch, Store
 
-if TYPE_CHECKING:
-    import duckdb
-    import pandas as pd
-
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 
@@ -31,7 +30,7 @@ def execute(
     parameters: Parameters,
     variables: Mapping[str, Any],
     batches: list[Batch],
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     with connect() as connection:
         if not connection.extract_statements(query):
             raise DredesError("the query is empty")
@@ -68,11 +67,11 @@ def execute(
             return connection.execute(query, plain(parameters)).df()
 
 
-def _create_view(connection: "duckdb.DuckDBPyConnection", name: str, select: str) -> None:
+def _create_view(connection: duckdb.DuckDBPyConnection, name: str, select: str) -> None:
     connection.execute(f'CREATE VIEW "{name}" WITH (defer_binding) AS {select}')
 
 
-def _as_table(name: str, rows: "pd.DataFrame | pd.Series") -> "pd.DataFrame":
+def _as_table(name: str, rows: pd.DataFrame | pd.Series) -> pd.DataFrame:
     if name.lower() in (*VIEWS, *queries()):
         raise DredesError(f"the archive has a table {name!r} already; call the DataFrame my_{name}")
     frame = rows.to_frame(rows.name or name) if rows.ndim == 1 else rows

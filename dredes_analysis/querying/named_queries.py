@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import duckdb
+lazy import duckdb
 
 from dredes_analysis.common.errors import DredesError, did_you_mean
 

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from dredes_analysis.common.caching import PACKAGE, cache_key, user_cache
 from dredes_analysis.common.files import (
@@ -16,8 +16,6 @@ from dredes_analysis.common.files import (
 )
 from dredes_analysis.querying import named_queries
 from dredes_analysis.querying.archive import Archive
-
-Result = TypeVar("Result")
 
 LIBRARIES = (
     *("boruta", "duckdb", "matplotlib", "numba", "numpy", "pandas", "pyarrow"),
@@ -42,7 +40,7 @@ class ResultCache:
         self._folder = user_cache() / "results"
         self._delete_unused()
 
-    def get(self, step: str, compute: Callable[[], Result], /, **settings: Any) -> Result:
+    def get[Result](self, step: str, compute: Callable[[], Result], /, **settings: Any) -> Result:
         """The stored result of a step, or else `compute()`. `settings` must be JSON values."""
         key = cache_key(
             self._fingerprint,

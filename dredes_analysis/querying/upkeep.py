@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dredes_analysis.common.packed import PACKED, archives_in
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.store import Store
-
-if TYPE_CHECKING:
-    from dredes_analysis.store import Verification
+lazy from dredes_analysis.store import Verification
 
 Source = Archive | str | Path
 
 
-def verify(archive: Source = "archive", *, repair: bool = False) -> "Verification":
+def verify(archive: Source = "archive", *, repair: bool = False) -> Verification:
     """Check checksums, settings, duplicates, and missing and stray files.
 
     With `repair`, bad files go to the archive's set-aside folder, so that the runner or an import

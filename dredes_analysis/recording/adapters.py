@@ -155,7 +155,7 @@ class Observer:
             )
             if is_start:  # at age 0 it has only just restarted, and has not sampled yet
                 self.starts.append((generation + (age.generations == 0), *adapter.start(optimizer)))
-        except (LookupError, AttributeError):
+        except LookupError, AttributeError:
             raise DredesError(
                 f"cannot read the state of a {kind.__name__}: there are adapters for the CMA-ES "
                 "of pycma, cmaes and modcma. Pass its series by name: record(values, sigma=...)"

@@ -3,6 +3,8 @@
 from numbers import Integral
 from typing import Any, NamedTuple
 
+lazy import ioh
+
 from dredes_analysis.common.checks import finite_number, whole_number
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.store import Labels, id_and_name, instance_number, recognise
@@ -46,8 +48,6 @@ def describe(algorithm: str, function: Any, given: dict[str, Any]) -> Problem:
 
 
 def _from_ioh(problem: Any) -> dict[str, Any]:
-    import ioh
-
     suites = ("SBOX", "BBOB", "CEC2013", "CEC2022", "PBO")
     about, f_opt = problem.meta_data, problem.optimum.y
     return {

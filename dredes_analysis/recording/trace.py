@@ -184,5 +184,5 @@ class Trace:
             self._names.add(name)
         try:
             return math.nan if value is None else float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise DredesError(f"the series {name} takes one number, not {value!r:.80}") from None

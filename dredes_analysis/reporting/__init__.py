@@ -4,6 +4,6 @@ Start at `registry.py`, which lists the sections. Each is a function from a `Sco
 suite in one dimension) to `Content`. `publishing.py` draws that content and writes the files.
 """
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .paper import reproduce_paper as reproduce_paper
+lazy from .publishing import Report as Report
+lazy from .registry import report as report

@@ -1,7 +1,7 @@
 """Sections on how the runs behave: what marks each algorithm, and who is like whom."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,7 @@ from dredes_analysis.reporting.described import described, run_ids
 from dredes_analysis.reporting.scope import SEED, Scope
 from dredes_analysis.reporting.wording import listed
 from dredes_analysis.tables.statistics import SIGNIFICANCE
-
-if TYPE_CHECKING:
-    from dredes_analysis.models.results import Clustering, Embedding
+lazy from dredes_analysis.models.results import Clustering, Embedding
 
 MAPPED_RUNS, MAP_ITERATIONS = 1_500, 500
 MARKS_LISTED = 3
@@ -83,7 +81,7 @@ def map_of_runs(scope: Scope) -> Content:
     return Content(map_charts(result, "map"), notes=runs.notes)
 
 
-def map_charts(result: "Embedding", name: str, setting: str = "") -> list[Table | Chart]:
+def map_charts(result: Embedding, name: str, setting: str = "") -> list[Table | Chart]:
     runs = f"{len(result.points):,} runs"
     if len(result.points) < result.total_runs:
         runs = f"a seeded sample of {runs} of {result.total_runs:,}"

@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,7 @@ from dredes_analysis.common.errors import DredesError
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.reporting.scope import SEED, Scope
 from dredes_analysis.reporting.wording import counted, listed
-
-if TYPE_CHECKING:
-    from dredes_analysis.features import Choice
+lazy from dredes_analysis.features import Choice
 
 MOST_MODELLED_RUNS = 30_000
 
@@ -69,7 +66,7 @@ def described(scope: Scope) -> Described:
     return Described(frame, _sample(frame), choice.words, whole, notes)
 
 
-def extracted(archive: Archive, choice: "Choice") -> pd.DataFrame:
+def extracted(archive: Archive, choice: Choice) -> pd.DataFrame:
     # The sections say the same as the warning, where the reader will see it.
     with warnings.catch_warnings(action="ignore", category=features.RunsLeftOut):
         return features.extract_features(archive, **choice._asdict())

@@ -4,16 +4,17 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from matplotlib.backends.backend_agg import FigureCanvasAgg
+lazy from matplotlib.figure import Figure
 
 from dredes_analysis import plot
 from dredes_analysis.common.parallel import run_tasks
 from dredes_analysis.plot.looks import looks
 from dredes_analysis.reporting.content import Chapter, Chart, folders
 from dredes_analysis.reporting.scope import MOST_LINES
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from dredes_analysis.plot.style import offscreen
 
 CSS_PIXELS_PER_INCH = 110
 DOTS_PER_INCH = 165
@@ -43,7 +44,7 @@ class Names(NamedTuple):
     everyone: list[str]
 
     @classmethod
-    def of(cls, chapters: Sequence[Chapter]) -> "Names":
+    def of(cls, chapters: Sequence[Chapter]) -> Names:
         return cls(
             [name for chapter in chapters for name in chapter.algorithms[:MOST_LINES]],
             [name for chapter in chapters for name in chapter.algorithms],
@@ -98,12 +99,7 @@ def _pdf(task: tuple[Drawing, str | float]) -> bytes:
 
 
 @contextmanager
-def _figure(drawing: Drawing) -> Iterator["Figure"]:
-    # Importing seaborn takes seconds, which a report whose images are cached does not spend.
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    from dredes_analysis.plot.style import offscreen
-
+def _figure(drawing: Drawing) -> Iterator[Figure]:
     chart, algorithms, functions = drawing
     with offscreen(), algorithms.palette(), plot.function_names(functions):
         figure = getattr(plot, chart.plot)(chart.result, **chart.options).figure

@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+lazy from plotly.offline import get_plotlyjs
 
 from dredes_analysis.formatting.tables import column_names, format_table
 from dredes_analysis.plot.looks import COLOURS, looks
@@ -69,8 +70,6 @@ def _packed(text: str) -> str:
 
 
 def _chart_library() -> str:
-    from plotly.offline import get_plotlyjs
-
     return _packed(get_plotlyjs())
 
 

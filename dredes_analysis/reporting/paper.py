@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -19,9 +19,7 @@ from dredes_analysis.reporting.publishing import Destination, Report, publish
 from dredes_analysis.reporting.repeating import repeating_chapter
 from dredes_analysis.reporting.scope import Scope
 from dredes_analysis.reporting.wording import listed
-
-if TYPE_CHECKING:
-    from dredes_analysis.selection import FeatureSelection
+lazy from dredes_analysis.selection import FeatureSelection
 
 Blocks = list[Table | Chart]
 ByLength = dict[int, Any]
@@ -122,7 +120,7 @@ def _finding(rows: pd.DataFrame) -> str:
     return f"{first['task']}, {metric} at L = {lengths}: {'; '.join(parts)}."
 
 
-def _selection(selection: "FeatureSelection") -> Content:
+def _selection(selection: FeatureSelection) -> Content:
     caption = "The selected features, by their share of the importance in Boruta's forests."
     finding = (
         f"Boruta selects {len(selection.columns)} of {selection.confirmed.shape[1]:,} features, "

@@ -1,7 +1,6 @@
 """Sections on what a model can tell from a run's features, each score beside its baseline."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,9 +9,7 @@ from dredes_analysis.common.errors import DredesError
 from dredes_analysis.reporting.content import Chart, Content, Table
 from dredes_analysis.reporting.described import described, run_ids
 from dredes_analysis.reporting.scope import SEED, Scope
-
-if TYPE_CHECKING:
-    from dredes_analysis.models.results import Classification, CrossValidation
+lazy from dredes_analysis.models.results import Classification, CrossValidation
 
 FOLDS = 10
 EXPLAINED_RUNS = 24
@@ -100,7 +97,7 @@ def with_meanings(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def confusion_blocks(
-    result: "Classification", name: str, setting: str = "", labels: Mapping[int, str] | None = None
+    result: Classification, name: str, setting: str = "", labels: Mapping[int, str] | None = None
 ) -> list[Table | Chart]:
     caption = f"What the runs of each row were taken for, in percent{setting}."
     counts = result.confusion.rename(index=labels or {}, columns=labels or {})
@@ -110,12 +107,12 @@ def confusion_blocks(
     ]
 
 
-def mean_f1(result: "Classification") -> pd.DataFrame:
+def mean_f1(result: Classification) -> pd.DataFrame:
     by_label = result.labels.groupby("label")
     return by_label.agg(f1=("f1", "mean"), f1_sd=("f1", "std"), baseline=("baseline", "mean"))
 
 
-def _classification(scope: Scope, result: "Classification", name: str) -> list[Table | Chart]:
+def _classification(scope: Scope, result: Classification, name: str) -> list[Table | Chart]:
     result, names = result.scores_only(), scope.function_names
     caption = f"F1 of each label in {len(result.folds)} folds (dots), their mean, and the baseline."
     return [
@@ -126,7 +123,7 @@ def _classification(scope: Scope, result: "Classification", name: str) -> list[T
     ]
 
 
-def _recognition(scope: Scope, result: "Classification", what: str) -> str:
+def _recognition(scope: Scope, result: Classification, what: str) -> str:
     return (
         f"From {scope.once(described).span}, a model recognises the {what} in "
         f"{result.accuracy:.0%} of {len(result.predictions):,} runs {_held_out(result)}; the "
@@ -135,11 +132,11 @@ def _recognition(scope: Scope, result: "Classification", what: str) -> str:
     )
 
 
-def _held_out(result: "CrossValidation") -> str:
+def _held_out(result: CrossValidation) -> str:
     if result.held_out == "runs":
         return "with only runs held out, so on instances that it has seen"
     return f"with {result.held_out} held out"
 
 
-def _beats_baseline(score: float, result: "CrossValidation") -> str:
+def _beats_baseline(score: float, result: CrossValidation) -> str:
     return " The features add nothing." if score <= result.baseline else ""

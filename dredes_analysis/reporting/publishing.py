@@ -60,7 +60,7 @@ class Destination:
     @classmethod
     def checked(
         cls, out: str | Path, export: str | Path | None, width: str | float | None
-    ) -> "Destination":
+    ) -> Destination:
         """Refuse a place that cannot be written before minutes are spent on its content."""
         page = Path(out).expanduser().resolve()
         if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):

@@ -2,9 +2,10 @@
 
 import copy
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
+lazy import ioh
 
 from dredes_analysis import tables
 from dredes_analysis.common.errors import DredesError, Failure
@@ -12,8 +13,6 @@ from dredes_analysis.plot.looks import in_display_order
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.reporting.wording import MOST_LISTED, counted, listed
 from dredes_analysis.store import FIRST_NAMED_FUNCTION
-
-Result = TypeVar("Result")
 
 SEED = 0
 # Imported runs may not state their generations.
@@ -43,18 +42,18 @@ class Scope:
         self.contest: str | None = None
         self._known: dict[Any, Any] = {}
 
-    def within(self, contest: str | None) -> "Scope":
+    def within(self, contest: str | None) -> Scope:
         narrowed = copy.copy(self)
         narrowed.contest = contest
         return narrowed
 
-    def prepared(self) -> "Scope":
+    def prepared(self) -> Scope:
         """This scope, knowing what many sections ask, so that no copy has to find it out again."""
         for compute in (_leaders_first, _function_names, _series):
             self.once(compute)
         return self
 
-    def once(self, compute: Callable[["Scope"], Result]) -> Result:
+    def once[Result](self, compute: Callable[[Scope], Result]) -> Result:
         """`compute(self)`, or its refusal, remembered for all the contests of these runs."""
         return self._remembered(compute, lambda: compute(self.within(None)))
 
@@ -68,7 +67,7 @@ class Scope:
                 raise DredesError("the runs of this contest did not log their evaluations")
         return table
 
-    def _remembered(self, key: Any, compute: Callable[[], Result]) -> Result:
+    def _remembered[Result](self, key: Any, compute: Callable[[], Result]) -> Result:
         if key not in self._known:
             try:
                 self._known[key] = compute()
@@ -206,8 +205,7 @@ def _leaders_first(scope: Scope) -> list[str]:
 def _function_names(scope: Scope) -> dict[int, str]:
     names = scope.runs.groupby("function_id")["function_name"].first()
     if names.isna().any() and (scope.runs["suite"] == "bbob").all():
-        import ioh  # COCO's files give only numbers.
-
+        # COCO's files give only numbers.
         names = names.fillna(pd.Series(ioh.problem.BBOB.problems))
 
     # The number of an own problem is only its place in a study.

@@ -1,5 +1,5 @@
 """Boruta feature selection: over a whole study, or inside the folds of a model."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .result import FeatureSelection as FeatureSelection
+lazy from .selector import BorutaSelector as BorutaSelector
+lazy from .voting import select_features as select_features

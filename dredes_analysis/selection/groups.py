@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.checks import check_features, identity
 
-Features: TypeAlias = pd.DataFrame | Mapping[int, pd.DataFrame]
+type Features = pd.DataFrame | Mapping[int, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+
+lazy import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
+lazy import pyarrow.parquet as pq
 
 from dredes_analysis.common.errors import Failure
 from dredes_analysis.common.files import TEMPORARY_SUFFIX, checksum, write_file, writing_to
@@ -18,11 +22,6 @@ from dredes_analysis.store.identity import StoredRun
 from dredes_analysis.store.layout import Cell, batch_names, mark_format
 from dredes_analysis.store.parquet import conform
 from dredes_analysis.store.schema import COLUMNS, DETAIL_TABLES, TABLES
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-Result = TypeVar("Result")
 
 MANIFEST_KEY = "dredes.checksums"
 ATTEMPTS = 8
@@ -47,7 +46,7 @@ class FileGone(Failure):
         return f"{self.args[0]} was compacted or removed while in use; try again"
 
 
-def retry_if_files_go(read: Callable[[], Result]) -> Result:
+def retry_if_files_go[Result](read: Callable[[], Result]) -> Result:
     """Repeat a read, which lists its own files, if a writer replaces one of them meanwhile."""
     for _ in range(ATTEMPTS - 1):
         with suppress(FileGone):
@@ -65,7 +64,7 @@ class Batch:
     instances: frozenset[int] | None = None
     runs: frozenset[int] | None = None
 
-    def whole(self) -> "Batch":
+    def whole(self) -> Batch:
         """The batch as it is stored, whatever was selected."""
         return Batch(self.root, self.cell, self.name)
 
@@ -76,15 +75,11 @@ class Batch:
         """Bytes on disk."""
         return sum(path.stat().st_size for path in map(self.path, TABLES) if path.exists())
 
-    def read(self, table: str, columns: Sequence[str] | None = None) -> "pa.Table":
+    def read(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         """A table's rows of the selected runs, a run's rows together and in the order of time.
 
         A requested column that the file lacks, such as another study's own series, is all NULL.
         """
-        import pyarrow as pa
-        import pyarrow.compute as pc
-        import pyarrow.parquet as pq
-
         is_narrowed, types = self != self.whole(), COLUMNS[table]
         if columns:
             needed = [*columns, *["instance", "run"] * is_narrowed]
@@ -180,10 +175,7 @@ class Batch:
     def _hidden(self, table: str) -> Path:
         return self.path(table).with_name(f".{self.name}{TEMPORARY_SUFFIX}")
 
-    def _renumber(self, rows: "pa.Table") -> "pa.Table":
-        import numpy as np
-        import pyarrow as pa
-
+    def _renumber(self, rows: pa.Table) -> pa.Table:
         pairs = np.column_stack([rows["instance"], rows["run"]])
         starts = np.r_[True, np.diff(pairs, axis=0).any(axis=1)]
         stored, position = pairs[starts].tolist(), starts.cumsum() - 1
@@ -198,9 +190,6 @@ class Batch:
 @lru_cache(maxsize=64)  # every read of a batch's other tables asks
 def _summary_of_runs_file(data: bytes) -> tuple[str, int, int, dict[str, str]]:
     """Its first run's identity, and the checksums of the other files."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     file = pq.ParquetFile(pa.BufferReader(data))
     first = file.read(["run_id", "instance", "run"], use_threads=False)[:1].to_pylist()[0]
     others = json.loads(file.metadata.metadata[MANIFEST_KEY.encode()])

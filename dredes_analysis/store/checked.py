@@ -68,5 +68,5 @@ def _stamp(path: str) -> str:
 def _recall(memory: Path) -> dict[str, str]:
     try:
         return json.loads(memory.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}

@@ -61,7 +61,7 @@ def _lacks_columns(batch: Batch, added: dict[str, dict[str, str]]) -> bool:
     for table in filter(lambda table: batch.path(table).exists(), TABLES):
         try:
             stored = pq.read_schema(batch.path(table)).names
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return True  # reading it will name the damage
         if (declared.get(table, {}) | added.get(table, {})).keys() - stored:
             return True

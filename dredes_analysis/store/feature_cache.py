@@ -13,7 +13,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from dredes_analysis.common.caching import cache_key
 from dredes_analysis.common.errors import Failure
@@ -27,9 +31,6 @@ from dredes_analysis.store.batches import Batch
 from dredes_analysis.store.faults import Fault, FaultKind
 from dredes_analysis.store.parquet import parquet_bytes
 from dredes_analysis.store.schema import PARTITIONS
-
-if TYPE_CHECKING:
-    import numpy as np
 
 # Raise this when the file's layout changes.
 FORMAT = 2
@@ -57,11 +58,11 @@ COLUMNS = {
 @dataclass(frozen=True)
 class BatchFeatures:
     names: list[str]
-    values: "np.ndarray"  # (features, runs)
-    runs: "np.ndarray"  # (runs, 2): instance and run
+    values: np.ndarray  # (features, runs)
+    runs: np.ndarray  # (runs, 2): instance and run
     left_out: dict[str, tuple[str, str]]  # a `Reason` of features/reasons.py, by run_id
 
-    def selected(self, batch: Batch) -> "BatchFeatures":
+    def selected(self, batch: Batch) -> BatchFeatures:
         """The features of a whole batch, narrowed to the runs that readers of `batch` see."""
         if batch == batch.whole():
             return self
@@ -142,10 +143,6 @@ def has_features(batch: Batch, feature_set: str, length: int | None) -> bool:
 
 def load_features(batch: Batch, feature_set: str, length: int | None) -> BatchFeatures | None:
     """The features of all the batch's runs, if a current and sound file has them."""
-    import numpy as np
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     files = _current_files(batch, feature_set, length)
     if not files or (data := files[0].sound_bytes()) is None:
         return None
@@ -182,9 +179,6 @@ def _encode(
     batch: Batch, feature_set: str, length: int | None, features: BatchFeatures
 ) -> memoryview:
     """Each row group holds a few features of all runs. The groups share their other columns."""
-    import numpy as np
-    import pyarrow as pa
-
     runs = len(features.runs)
     per_group = min(max(ROWS_PER_GROUP // runs, 1), len(features.names))
     feature, run = np.divmod(np.arange(per_group * runs, dtype=np.int32), runs)

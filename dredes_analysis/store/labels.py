@@ -4,6 +4,8 @@ import zlib
 from functools import cache
 from typing import NamedTuple
 
+lazy import ioh
+
 from dredes_analysis.common.files import checksum
 from dredes_analysis.store.schema import FIRST_NAMED_FUNCTION
 
@@ -66,6 +68,4 @@ def recognise(labels: Labels) -> Labels:
 
 @cache
 def _function_names(suite: str) -> dict[int | None, str]:
-    import ioh
-
     return getattr(ioh.ProblemClass, suite.upper()).problems

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
+lazy from filelock import FileLock, Timeout
+
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.files import (
     CHECKSUM_DIGITS,
@@ -104,7 +106,7 @@ def check_format(root: Path) -> int:
         )
     try:
         version = json.loads(path.read_bytes())["format"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         version = None
     if not isinstance(version, int) or version < 1:
         raise DredesError(f"{path} is damaged; it should read {content}")
@@ -150,7 +152,7 @@ def names_in(folder: str | Path) -> list[str]:
     """A folder's entries in order; none if it is not there."""
     try:
         return sorted(os.listdir(folder))  # noqa: PTH208 (every query lists every partition)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 
@@ -165,8 +167,6 @@ def set_aside(root: Path, path: Path) -> None:
 @contextmanager
 def locked(root: Path, subject: str) -> Iterator[None]:
     """Exclude other writers of `subject`. The system frees the lock if its holder dies."""
-    from filelock import FileLock, Timeout
-
     lock = FileLock(root / ".locks" / checksum(subject.encode()))
     with writing_to(f"to the archive {root}"):
         try:

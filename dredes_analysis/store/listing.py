@@ -11,6 +11,8 @@ from dredes_analysis.store import layout, studies
 from dredes_analysis.store.batches import Batch, DamagedFile, batches_in, retry_if_files_go
 from dredes_analysis.store.identity import StoredRun, served_numbers
 from dredes_analysis.store.layout import Cell
+lazy from dredes_analysis.common.database import connect
+lazy from dredes_analysis.store.views import noticing_removal, table_sql
 
 # For some of study, algorithm, suite, dimension, function_id, instance and run, the values wanted.
 Selection = Mapping[str, Collection[Any]]
@@ -93,9 +95,6 @@ def _cells_with_copies(batches: Sequence[Batch]) -> dict[Cell, list[StoredRun]]:
     shared = [batch for batch in batches if per_cell[batch.cell] > 1]
     if not shared:
         return {}
-    from dredes_analysis.common.database import connect
-    from dredes_analysis.store.views import noticing_removal, table_sql
-
     with connect() as connection, noticing_removal(shared):
         query = f"""
             SELECT {", ".join(Cell._fields)} FROM ({table_sql(shared, "runs")}) GROUP BY ALL

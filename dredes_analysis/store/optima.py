@@ -31,7 +31,7 @@ class Instance(NamedTuple):
     instance: int
 
     @classmethod
-    def of(cls, cell: Cell, labels: Labels, instance: int) -> "Instance":
+    def of(cls, cell: Cell, labels: Labels, instance: int) -> Instance:
         function = cell.function_id, labels.function_name
         return cls(labels.suite, *function, cell.dimension, labels.maximize, instance)
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING
+
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from dredes_analysis.store.schema import DEFAULTS
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
 
 @cache
-def arrow_type(kind: str) -> "pa.DataType":
+def arrow_type(kind: str) -> pa.DataType:
     """Arrow's type for one of DuckDB's."""
-    import pyarrow as pa
 
     if kind.endswith("[]"):
         return pa.list_(arrow_type(kind.removesuffix("[]")))
@@ -21,9 +19,8 @@ def arrow_type(kind: str) -> "pa.DataType":
     return pa.type_for_alias(names[kind])
 
 
-def conform(table: str, rows: "pa.Table", types: Mapping[str, str]) -> "pa.Table":
+def conform(table: str, rows: pa.Table, types: Mapping[str, str]) -> pa.Table:
     """The columns of `types` in their order, then any others. One that `rows` lacks is NULL."""
-    import pyarrow as pa
 
     given = dict(zip(rows.column_names, rows.columns, strict=True))
     nulls = cache(lambda kind: pa.nulls(len(rows), arrow_type(kind)))  # one array serves them all
@@ -35,11 +32,9 @@ def conform(table: str, rows: "pa.Table", types: Mapping[str, str]) -> "pa.Table
 
 
 def parquet_bytes(
-    table: "pa.Table", metadata: Mapping[str, str] | None = None, rows_per_group: int = 131_072
+    table: pa.Table, metadata: Mapping[str, str] | None = None, rows_per_group: int = 131_072
 ) -> memoryview:
     """A table as a Parquet file, encoded for series of floats."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
 
     encodings, texts = {}, []
     for field in table.schema:

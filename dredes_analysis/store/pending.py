@@ -68,7 +68,7 @@ def load(root: Path, study: str) -> Iterator[dict[Path, Run]]:
             size += len(data := path.read_bytes())
             try:
                 runs[path] = _decode(data)
-            except (zipfile.BadZipFile, EOFError, KeyError, ValueError):  # after a loss of power
+            except zipfile.BadZipFile, EOFError, KeyError, ValueError:  # after a loss of power
                 layout.set_aside(root, path)
         if size >= BYTES_AT_ONCE:
             yield runs

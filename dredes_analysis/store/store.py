@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.common.parallel import run_tasks
@@ -20,14 +20,16 @@ from dredes_analysis.store.layout import Cell
 from dredes_analysis.store.listing import Selection
 from dredes_analysis.store.schema import TABLES
 from dredes_analysis.store.studies import StudyRecord
-
-if TYPE_CHECKING:
-    from dredes_analysis.store.optima import Finding, Instance
-    from dredes_analysis.store.placing import Placement
-    from dredes_analysis.store.run import Run
-    from dredes_analysis.store.verification import Verification
-
-Result = TypeVar("Result")
+lazy from dredes_analysis.store import algorithms, feature_cache, pending, views
+lazy from dredes_analysis.store.adding import add_to_cell
+lazy from dredes_analysis.store.compaction import compact
+lazy from dredes_analysis.store.merging import merge
+lazy from dredes_analysis.store.optima import Finding, Instance, check_runs, stored_findings
+lazy from dredes_analysis.store.placing import Placement, place
+lazy from dredes_analysis.store.removal import remove_study
+lazy from dredes_analysis.store.run import Run
+lazy from dredes_analysis.store.verification import Verification, verify
+lazy from dredes_analysis.store.views import noticing_removal
 
 VIEWS = (*TABLES, "features", "algorithms")
 
@@ -85,9 +87,8 @@ class Store:
         self._batch_pending_if_possible()
         return retry_if_files_go(partial(listing.list_batches, self.root, wanted))
 
-    def read(self, wanted: Selection, use: Callable[[list[Batch]], Result]) -> Result:
+    def read[Result](self, wanted: Selection, use: Callable[[list[Batch]], Result]) -> Result:
         """`use(batches)`, which is repeated if a writer replaces one of them meanwhile."""
-        from dredes_analysis.store.views import noticing_removal
 
         def attempt() -> Result:
             with noticing_removal(batches := self.batches(wanted)):
@@ -97,8 +98,6 @@ class Store:
 
     def view_sql(self, view: str, batches: Sequence[Batch]) -> str:
         """The SELECT statement behind one of `VIEWS`. Its files are checked first."""
-        from dredes_analysis.store import algorithms, feature_cache, views
-
         computed = {"features": feature_cache.view_sql, "algorithms": algorithms.view_sql}
         return computed[view](batches) if view in computed else views.table_sql(batches, view)
 
@@ -107,37 +106,29 @@ class Store:
         _, numbers = listing.read_cell(self.root, cell)
         return {(run.instance, number): run.fingerprint for run, number in numbers.items()}
 
-    def findings(self, instance: "Instance") -> "list[Finding]":
+    def findings(self, instance: Instance) -> list[Finding]:
         """What the stored runs say of an instance's optimum."""
-        from dredes_analysis.store.optima import stored_findings
-
         return list(stored_findings(self.root, [instance]))
 
     # Writing
 
-    def write(self, cell: Cell, runs: "Sequence[Run]") -> int:
+    def write(self, cell: Cell, runs: Sequence[Run]) -> int:
         """Store runs in a cell of a registered study, and return how many it did not have.
 
         A run that the cell has is skipped, unless the new copy is complete where the stored one
         was cut off, or has all its columns and more. Then it takes the stored one's place.
         """
-        from dredes_analysis.store.adding import add_to_cell
-
         return add_to_cell(self.root, cell, runs)
 
-    def place(self, study: str, labels: Iterable[Labels]) -> "Placement":
+    def place(self, study: str, labels: Iterable[Labels]) -> Placement:
         """Find cells in a study for recorded or imported runs, or refuse. This writes nothing."""
-        from dredes_analysis.store.placing import place
-
         return place(self.root, study, labels)
 
-    def check(self, by_cell: "Mapping[Cell, Sequence[Run]]") -> None:
+    def check(self, by_cell: Mapping[Cell, Sequence[Run]]) -> None:
         """Raise `ImpossibleValue` for runs that cannot be right. This writes nothing."""
-        from dredes_analysis.store.optima import check_runs
-
         check_runs(self.root, by_cell)
 
-    def add(self, study: str, runs: "Sequence[Run]", *, threads: bool = True) -> dict[Cell, int]:
+    def add(self, study: str, runs: Sequence[Run], *, threads: bool = True) -> dict[Cell, int]:
         """Place and write runs that passed `check`, and count for each cell those that are new."""
         placement = self.place(study, (run.labels for run in runs))
         self.register(study, placement.settings)
@@ -146,22 +137,16 @@ class Store:
         added = spread(lambda task: self.write(*task), by_cell.items())
         return dict(zip(by_cell, added, strict=True))
 
-    def keep(self, study: str, run: "Run") -> None:
+    def keep(self, study: str, run: Run) -> None:
         """Put a recorded run on disk at once, to join a batch later."""
-        from dredes_analysis.store import pending
-
         pending.save(self.root, study, run)
 
-    def keep_snapshot(self, study: str, run: "Run") -> Callable[[], None]:
+    def keep_snapshot(self, study: str, run: Run) -> Callable[[], None]:
         """Keep a run that is going on, in case this process dies. Returns how to withdraw it."""
-        from dredes_analysis.store import pending
-
         return pending.save_snapshot(self.root, study, run)
 
-    def batch_pending(self, study: str, also_from: "Store | None" = None) -> Counter[str]:
+    def batch_pending(self, study: str, also_from: Store | None = None) -> Counter[str]:
         """Move a study's kept runs into batches, and count each algorithm's new ones."""
-        from dredes_analysis.store import pending
-
         added = Counter[str]()
         for source in filter(None, (also_from, self)):
             if not pending.waiting(source.root, study):
@@ -179,28 +164,20 @@ class Store:
 
     def merge(self, batches: Sequence[Batch]) -> int:
         """Add the runs that other archives' batches serve, and return how many were new."""
-        from dredes_analysis.store.merging import merge
-
         self._batch_pending_if_possible()
         return merge(self.root, batches)
 
     def compact(self) -> tuple[int, int]:
-        from dredes_analysis.store.compaction import compact
-
         self.format_version()
         self._batch_pending_if_possible()
         return compact(self.root)
 
-    def verify(self, *, repair: bool) -> "Verification":
-        from dredes_analysis.store.verification import verify
-
+    def verify(self, *, repair: bool) -> Verification:
         self.format_version()
         self._batch_pending_if_possible()
         return verify(self.root, repair)
 
     def remove(self, study: str) -> None:
-        from dredes_analysis.store.removal import remove_study
-
         self.format_version()
         remove_study(self.root, study)
 

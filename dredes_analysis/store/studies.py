@@ -14,6 +14,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+lazy from importlib import metadata
 
 from dredes_analysis.common.errors import DredesError, Failure
 from dredes_analysis.common.files import CHECKSUM_DIGITS, checksum, write_atomically
@@ -44,7 +45,7 @@ class StudyRecord:
     def is_run_by_dredes(self) -> bool:
         return self.settings.get("source") == RUNNER
 
-    def joined(self, other: "StudyRecord") -> "StudyRecord":
+    def joined(self, other: StudyRecord) -> StudyRecord:
         versions = dict(self.versions)
         for library, version in other.versions.items():
             seen = f"{versions.get(library, version)}, {version}".split(", ")
@@ -184,8 +185,6 @@ def _difference(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
 
 @cache
 def _versions() -> dict[str, str]:
-    from importlib import metadata
-
     versions = {"python": platform.python_version()}
     for library in LIBRARIES:
         with suppress(metadata.PackageNotFoundError):  # dredes itself may run from a checkout

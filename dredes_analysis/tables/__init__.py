@@ -1,5 +1,30 @@
 """Tables over an archive. Each runs a file of queries/ and returns a tidy DataFrame."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .comparisons import compare as compare
+lazy from .curves import convergence as convergence
+lazy from .curves import series_over_time as series_over_time
+lazy from .distributions import attainment as attainment
+lazy from .distributions import ecdf as ecdf
+lazy from .ert_tables import ert_latex as ert_latex
+lazy from .ert_tables import ert_table as ert_table
+lazy from .improvement import improvement_table as improvement_table
+lazy from .layouts import named_functions as named_functions
+lazy from .layouts import thesis_layout as thesis_layout
+lazy from .performance import aocc as aocc
+lazy from .performance import ert_scaling as ert_scaling
+lazy from .performance import expected_running_time as expected_running_time
+lazy from .performance import final_values as final_values
+lazy from .performance import fixed_budget as fixed_budget
+lazy from .performance import run_scores as run_scores
+lazy from .performance import targets_hit as targets_hit
+lazy from .ranking import contests as contests
+lazy from .ranking import entrants as entrants
+lazy from .ranking import function_ranks as function_ranks
+lazy from .ranking import rank as rank
+lazy from .registry import TABLES as TABLES
+lazy from .requirements import Inapplicable as Inapplicable
+lazy from .requirements import available_series as available_series
+lazy from .requirements import available_vectors as available_vectors
+lazy from .requirements import require_series as require_series
+lazy from .workload import cpu_time_table as cpu_time_table
+lazy from .workload import dimension_frequency as dimension_frequency

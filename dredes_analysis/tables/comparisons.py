@@ -7,6 +7,7 @@ from dredes_analysis.common.errors import DredesError
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import choice, entrant_names, optional_count, solved_at
 from dredes_analysis.tables.requirements import without_rivals
+lazy from dredes_analysis.tables.rank_sums import with_verdicts
 
 PROBLEM = ["suite", "dimension", "function_id"]
 
@@ -31,8 +32,6 @@ def compare(
 
     >>> da.compare(archive, reference="standard").query("outcome == 'better'")
     """
-    from dredes_analysis.tables.rank_sums import with_verdicts
-
     if choice(pairs, "pairs", ("leader", "all")) == "all" and reference is not None:
         raise DredesError("give either a reference or pairs='all', not both")
     if not isinstance(reference, str | None):

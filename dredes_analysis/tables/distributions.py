@@ -8,6 +8,7 @@ import pandas as pd
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import Numbers, budget_list, choice, target_list
 from dredes_analysis.tables.requirements import measured
+lazy from dredes_analysis.tables.restarts import STEP_LISTS, shares_reached
 
 # For each value of `by`, the columns that say nothing.
 UNUSED = {
@@ -76,8 +77,6 @@ def _variables(targets: Numbers, budgets: Numbers, per_function: bool, by: str) 
 
 def _with_restarts(steps: pd.DataFrame) -> pd.DataFrame:
     """A row for each curve and budget, from the rows of the query restart_steps."""
-    from dredes_analysis.tables.restarts import STEP_LISTS, shares_reached
-
     shares = shares_reached(steps)
     firsts = np.flatnonzero(~steps["curve"].duplicated())
     ends = [*firsts[1:], len(steps)]

@@ -11,6 +11,8 @@ from dredes_analysis.formatting.latex import escape
 from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import Numbers, entrant_names, listed, target_list
 from dredes_analysis.tables.requirements import measured
+lazy from dredes_analysis.tables.rank_sums import with_verdicts
+lazy from dredes_analysis.tables.restarts import RUN_LISTS, central_ranges
 
 TARGETS = [1e1, 1e0, 1e-1, 1e-2, 1e-3, 1e-5, 1e-7]
 
@@ -34,9 +36,6 @@ def ert_table(
     >>> table = da.ert_table(archive, reference="standard")
     >>> print(da.ert_latex(table))
     """
-    from dredes_analysis.tables.rank_sums import with_verdicts
-    from dredes_analysis.tables.restarts import RUN_LISTS, central_ranges
-
     names = None if reference is None else entrant_names(archive, listed(reference, "references"))
     table = measured(
         archive, "ert_table", portfolio=names, targets=target_list(targets), default_targets=TARGETS

@@ -9,6 +9,7 @@ from dredes_analysis.querying.archive import Archive
 from dredes_analysis.tables.arguments import choice, optional_count, stored_name
 from dredes_analysis.tables.requirements import Inapplicable
 from dredes_analysis.tables.statistics import interval, resampled_means
+lazy from dredes_analysis.tables.rank_sums import with_verdicts
 
 MEASURES = ("precision", "f_best")
 PAIR = ["study", "algorithm", "after_study", "after_algorithm", "dimension"]
@@ -37,8 +38,6 @@ def improvement_table(
 
     >>> da.improvement_table(archive, before="standard", after="active")
     """
-    from dredes_analysis.tables.rank_sums import with_verdicts
-
     variables: dict[str, Any] = {
         "before": None if before is None else stored_name(archive, before),
         "after": None if after is None else stored_name(archive, after),

@@ -9,6 +9,7 @@ gradients completed.
 import math
 
 import numpy as np
+lazy from scipy.linalg import qr
 
 from runner.reduction.gaussian import Gaussian
 from runner.reduction.probes import Probes
@@ -112,8 +113,6 @@ class Slopes:
 
     def span(self, rank: int) -> np.ndarray | None:
         """Orthonormal rows that span the gradients, the steepest first; None if that fails."""
-        from scipy.linalg import qr
-
         errors = self._row_errors()
         telling = qr((self._rises / errors).T, mode="r", pivoting=True)[1][:rank]
         rest = self._rises_at(telling, self._directions[self.size :])

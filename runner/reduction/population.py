@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 ForestKind = Literal["compiled", "scikit-learn"]
 
@@ -50,8 +51,6 @@ def centred_points(population: Population) -> np.ndarray:
 
 def ranks(population: Population) -> np.ndarray:
     """From -½ for the best of a generation to ½ for the worst."""
-    from scipy.stats import rankdata
-
     return _by_generation(
         population, population.values, lambda f: (rankdata(f) - 0.5) / len(f) - 0.5
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone, is_classifier
 
 from runner.reduction.gaussian import orthonormal_span
 from runner.reduction.population import Population, centred_points, draw_seed, rank_classes, ranks
@@ -20,8 +21,6 @@ class Transformed:
         self.transformer, self.__name__ = transformer, type(transformer).__name__
 
     def __call__(self, population: Population) -> np.ndarray:
-        from sklearn.base import clone, is_classifier
-
         points, transformer = centred_points(population), clone(self.transformer, safe=False)
         if not points.any():
             return np.eye(points.shape[1])

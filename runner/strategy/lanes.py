@@ -45,7 +45,7 @@ def _on_vectors(emit: Callable) -> Callable:
             first = builder.insert_element(_DOUBLES(None), number, cgutils.int32_t(0))
             return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WIDTH)(None))
 
-        return emit(builder, *map(vector, arguments, signature.args))
+        return emit(builder, *map(vector, arguments, signature.args, strict=True))
 
     return generate
 

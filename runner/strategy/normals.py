@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.special import ndtri
+lazy from scipy.stats import qmc
 
 from runner.strategy.state import State, lengthened
 
@@ -56,20 +58,14 @@ def pseudo_random(rng: np.random.Generator, d: int) -> Stream:
 
 
 def halton(rng: np.random.Generator, d: int) -> Stream:
-    from scipy.stats import qmc
-
     return _quantiles_of(qmc.Halton(d, rng=rng))
 
 
 def sobol(rng: np.random.Generator, d: int) -> Stream:
-    from scipy.stats import qmc
-
     return _quantiles_of(qmc.Sobol(d, bits=SOBOL_BITS, rng=rng))
 
 
 def _quantiles_of(engine: Any) -> Stream:
-    from scipy.special import ndtri
-
     margin = 0.5 ** (SOBOL_BITS + 1)  # a point can be exactly 0, whose quantile is infinite
 
     def draw(out: np.ndarray) -> None:

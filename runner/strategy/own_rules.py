@@ -7,7 +7,7 @@ run that has just started has an empty memory, so it sees the same as if it were
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,8 @@ from runner.seeds import Purpose, Seed, stream
 from runner.settings import code_name, describe_exception
 from runner.strategy.constants import constants
 from runner.strategy.runs import STATE, Runs
-
-if TYPE_CHECKING:
-    from runner.algorithm import Algorithm
-    from runner.strategy.strategy import Strategy
+lazy from runner.algorithm import Algorithm
+lazy from runner.strategy.strategy import Strategy
 
 ROUNDING = 1e-8
 MOST_KEPT_WEIGHTS = 1_000
@@ -35,8 +33,8 @@ class Group(NamedTuple):
 class OwnRules:
     def __init__(
         self,
-        strategy: "Strategy",
-        algorithm: "Algorithm",
+        strategy: Strategy,
+        algorithm: Algorithm,
         seeds: Sequence[Seed],
         on_failure: Callable[[int, str], None],
     ) -> None:

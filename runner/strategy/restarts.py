@@ -2,15 +2,13 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from runner.seeds import Purpose, Seed, stream
 from runner.space import Space
-
-if TYPE_CHECKING:
-    from runner.algorithm import Algorithm
+lazy from runner.algorithm import Algorithm
 
 LARGEST_FACTOR = 2**9  # as in Hansen (2009); later starts stay at that size
 SMALLEST_SIGMA_FACTOR = 0.01
@@ -27,7 +25,7 @@ class Start(NamedTuple):
 class Restarts:
     """The starts of one run."""
 
-    def __init__(self, algorithm: "Algorithm", space: Space, seed: Seed) -> None:
+    def __init__(self, algorithm: Algorithm, space: Space, seed: Seed) -> None:
         self._rule, self._mean = algorithm.restart_rule, algorithm.mean
         self._space, self._seed = space, seed
         self._sigma = algorithm.sigma or space.sigma

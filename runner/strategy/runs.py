@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from dredes_analysis.common.cma_defaults import RATES
 from dredes_analysis.common.errors import DredesError, did_you_mean
-
-if TYPE_CHECKING:
-    from runner.strategy.own_rules import Group, OwnRules
+lazy from runner.strategy.own_rules import Group, OwnRules
 
 STATE = ("sigma", "mean", "ps", "pc", "C")  # what `after_update` may change
 
@@ -24,7 +22,7 @@ class Runs:
     >>> runner.Algorithm(name="mine", step_size=cumulative)
     """
 
-    def __init__(self, rules: "OwnRules", group: "Group") -> None:
+    def __init__(self, rules: OwnRules, group: Group) -> None:
         vars(self).update(_rules=rules, _strategy=rules.strategy, _runs=group.runs)
         vars(self).update(memory=group.memory, population_size=group.lam)
         vars(self).update(dimension=rules.strategy.dimension)

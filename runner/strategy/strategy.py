@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,7 @@ from runner.strategy.series import STATE_SERIES, series_of
 from runner.strategy.state import empty_state, with_room
 from runner.strategy.step_size import Cumulative
 from runner.strategy.update import adapt_all, limit_deviations
-
-if TYPE_CHECKING:
-    from runner.algorithm import Algorithm
+lazy from runner.algorithm import Algorithm
 
 THRESHOLD_BUDGET_PER_DIM = 10_000  # where a study sets only generations
 FIRST_THRESHOLD = 0.1  # of the box's diagonal
@@ -56,7 +54,7 @@ class Strategy:
 
     def __init__(
         self,
-        algorithm: "Algorithm",
+        algorithm: Algorithm,
         dimension: int,
         seeds: Sequence[Seed],
         protocol: Protocol,

@@ -192,8 +192,7 @@ def test_cocos_ecdf_is_per_dimension_with_a_cross_where_runs_fail(pair):
     assert sorted(ax.collections[0].get_offsets()[:, 0]) == sorted(lengths / 5)
 
 
-def test_no_line_has_a_width_of_zero():
-    """Matplotlib 3.10 fails on a dashed one."""
+def test_no_line_of_a_legend_has_a_width_of_zero():
     runs = pd.DataFrame({"algorithm": ["pca", "pca+guide"], "x": [0, 1], "y": [0, 1]})
     figure = da.plot.embedding(Embedding(runs, 30, 2)).figure
     assert all(line.get_linewidth() > 0 for line in figure.legends[0].legend_handles)

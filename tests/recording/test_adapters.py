@@ -129,9 +129,7 @@ def ipop_in_modcma(run):
         run.record(optimizer=es)
 
 
-@pytest.mark.parametrize(
-    "ipop", [ipop_in_pycma, ipop_in_cmaes, ipop_in_modcma]
-)
+@pytest.mark.parametrize("ipop", [ipop_in_pycma, ipop_in_cmaes, ipop_in_modcma])
 def test_restarts_are_marked(ipop, tmp_path):
     with da.Recorder(tmp_path, algorithm="ipop").run("ellipsoid", dimension=D) as run:
         ipop(run)

@@ -120,6 +120,11 @@ def test_a_fingerprint_follows_what_the_code_computes(old, new, is_same):
     assert (fingerprint(compiled(BASE)) == fingerprint(compiled(BASE.replace(old, new)))) == is_same
 
 
+def test_a_lazy_import_that_fails_is_named():
+    with pytest.raises(da.DredesError, match=r"lazy import.*No module named 'absent'"):
+        fingerprint(compiled("lazy from absent import g\ndef f(x):\n    return g(x)"))
+
+
 def test_a_fingerprint_sees_enclosed_values_and_attributes():
     class Shifted:
         def __init__(self, shift):
@@ -187,3 +192,28 @@ def test_a_study_of_format_1_grows_under_its_own_protocol(tmp_path):
     ]
     runs = grown.sql("FROM runs")
     assert len(runs) == 2 * grid["runs"] and set(runs.generations) == {old.generation.max()}
+
+
+LAZY_SCRIPT = """
+lazy from helpers import sphere
+import dredes_analysis as da
+import runner
+
+def objective(x):
+    return sphere(x)
+
+problems = [{"name": name, "objective": objective} for name in "ab"]
+with da.workers(jobs=2):
+    runner.run(runner.Study(name="s", runs=2, generations=2, problems=problems), "archive")
+"""
+
+
+def test_lazily_imported_code_reaches_workers_and_is_watched_for_changes(tmp_path):
+    def run(formula, script):
+        (tmp_path / "helpers.py").write_text(f"def sphere(x):\n    return {formula}")
+        command = [sys.executable, "-c", script]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+
+    errors = run("x @ x", LAZY_SCRIPT)
+    assert len(da.Archive(tmp_path / "archive").sql("FROM runs")) == 4, errors
+    assert "--mended" in run("x @ x + 100", LAZY_SCRIPT.replace("runs=2", "runs=3"))

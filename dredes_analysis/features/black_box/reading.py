@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from dredes_analysis.features.reasons import Cause, Reason
 from dredes_analysis.features.series import floats, runs_in
 from dredes_analysis.store import Batch, BatchFeatures
+lazy from dredes_analysis.features.black_box import landscape, search, values
 
 Features = dict[str, float]
 Rows = dict[str, np.ndarray]
@@ -47,12 +48,12 @@ class Summary(NamedTuple):
 
 
 def summaries(batch: Batch) -> list[Summary]:
-    return list(map(Summary, *batch.read("runs", Summary._fields).to_pydict().values()))
+    return list(
+        map(Summary, *batch.read("runs", Summary._fields).to_pydict().values(), strict=True)
+    )
 
 
 def describe_values(batch: Batch, evaluations: int) -> BatchFeatures:
-    from dredes_analysis.features.black_box import values
-
     progress = _by_run(batch, "progress", ["f_best"], evaluations)
     generations = _by_run(
         batch, "iterations", ["generation", "f_generation", "f_mean"], evaluations
@@ -71,8 +72,6 @@ def describe_values(batch: Batch, evaluations: int) -> BatchFeatures:
 
 
 def describe_search(batch: Batch, evaluations: int) -> BatchFeatures:
-    from dredes_analysis.features.black_box import search
-
     def describe(X: np.ndarray, f: np.ndarray) -> Features | Cause:
         finite = np.isfinite(X).all(axis=1)
         if finite.sum() < search.FEWEST_POINTS:
@@ -83,8 +82,6 @@ def describe_search(batch: Batch, evaluations: int) -> BatchFeatures:
 
 
 def describe_landscape(batch: Batch, evaluations: int) -> BatchFeatures:
-    from dredes_analysis.features.black_box import landscape
-
     def describe(X: np.ndarray, f: np.ndarray) -> Features | Cause:
         finite = np.isfinite(X).all(axis=1) & np.isfinite(f)
         if finite.sum() < landscape.FEWEST_POINTS:

@@ -6,14 +6,12 @@ along rows with `sum` or `vecdot`, never with a matrix product, whose rounding d
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from dredes_analysis.common.compiling import kernel
 from dredes_analysis.common.errors import DredesError
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 CALCULATORS: dict[str, Callable[..., np.ndarray | float]] = {}
 LONGEST_FOR_COSTLY_CALCULATORS = 100_000
@@ -23,7 +21,7 @@ class LeftToTsfresh(Exception):
     """The batch version of a calculator does not cover these parameters."""
 
 
-def calculator(function: Function) -> Function:
+def calculator[Function: Callable[..., Any]](function: Function) -> Function:
     CALCULATORS[function.__name__] = function
     return function
 
@@ -33,11 +31,11 @@ def only_if(covered: bool) -> None:
         raise LeftToTsfresh
 
 
-def shared(function: Function) -> Function:
+def shared[Function: Callable[..., Any]](function: Function) -> Function:
     """Compute `function(block, *arguments)` once for each block."""
 
     @wraps(function)
-    def once(block: "Block", *arguments: Any) -> Any:
+    def once(block: Block, *arguments: Any) -> Any:
         key = (function, *arguments)
         if key not in block.memory:
             block.memory[key] = function(block, *arguments)

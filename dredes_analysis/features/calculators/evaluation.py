@@ -6,6 +6,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+
+# tsfresh's public entry point would spend far longer reshaping frames than calculating.
+lazy from tsfresh.feature_extraction.extraction import _do_extraction_on_chunk
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.features.calculators.block import CALCULATORS, Block, LeftToTsfresh, only_if
@@ -61,11 +65,6 @@ def by_tsfresh(
     values: np.ndarray, calculator: Calculator, parameter_sets: Parameters
 ) -> dict[str, np.ndarray]:
     """One calculator's features, computed by tsfresh one series at a time."""
-    import pandas as pd
-
-    # tsfresh's public entry point would spend far longer reshaping frames than calculating.
-    from tsfresh.feature_extraction.extraction import _do_extraction_on_chunk
-
     columns: dict[str, np.ndarray] = {}
     try:
         for row, series in enumerate(values):

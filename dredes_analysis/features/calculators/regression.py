@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+lazy from scipy.special import ndtr, stdtr
 
 from dredes_analysis.common.compiling import kernel
 from dredes_analysis.features.calculators.block import Block, calculator, only_if, shared
@@ -19,8 +20,6 @@ ABOVE_SWITCH = (-0.010368, -0.12745, 0.93202, 1.7339)
 
 @shared
 def _trend(y: Block) -> dict[str, np.ndarray]:
-    from scipy.special import stdtr
-
     time = Block(np.arange(y.length)[None])
     covariance = np.vecdot(y.centred, time.centred) / y.length
     slope = covariance / time.variance
@@ -156,8 +155,6 @@ def _dickey_fuller_statistic(x: Block) -> np.ndarray:
 
 @calculator
 def augmented_dickey_fuller(x: Block, attr: str, autolag: str = "AIC") -> np.ndarray | float:
-    from scipy.special import ndtr
-
     only_if(autolag == "AIC" and attr in ("teststat", "pvalue", "usedlag"))
     x.refuse_if_too_long("augmented_dickey_fuller")
     if x.length < 4:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 import numpy as np
+lazy import pywt
+lazy from scipy.signal import welch
 
 from dredes_analysis.features.calculators.block import Block, calculator, only_if, shared
 
@@ -53,8 +55,6 @@ def fft_aggregated(x: Block, aggtype: str) -> np.ndarray:
 
 @shared
 def power_density(x: Block) -> np.ndarray:
-    from scipy.signal import welch
-
     return welch(x.values, nperseg=min(x.length, WELCH_SEGMENT))[1]
 
 
@@ -68,8 +68,6 @@ def spkt_welch_density(x: Block, coeff: int) -> np.ndarray | float:
 @cache
 def _wavelet_weights(width: float) -> np.ndarray:
     """What a coefficient takes from each value around it: the transform of an impulse, reversed."""
-    import pywt
-
     reach = int(MEXICAN_HAT_REACH * width) + 2
     impulse = np.zeros(2 * reach + 1)
     impulse[reach] = 1

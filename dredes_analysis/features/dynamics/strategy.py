@@ -107,7 +107,7 @@ def _openings(series: Series, d: int) -> list[Opening]:
         slopes = np.where(np.isclose(first, second, rtol=100 * TOLERANCE), first, 0)
         # Rounded, the openings of one algorithm's runs are equal, and are worked out once.
         both = np.nan_to_num([pc[:, 0] / ps[:, 0], slopes]).round(9)
-    return list(map(Opening, *both.tolist()))
+    return list(map(Opening, *both.tolist(), strict=True))
 
 
 @lru_cache(maxsize=1024)

@@ -5,6 +5,8 @@ from collections import defaultdict
 from functools import cache
 from typing import Any
 
+lazy import ioh
+
 from dredes_analysis.importers.reading import Reading
 from dredes_analysis.store import UNKNOWN_SUITE, Labels
 
@@ -86,7 +88,5 @@ def _can_build(labels: Labels) -> bool:
 
 
 def _problem(labels: Labels, instance: int) -> Any:
-    import ioh
-
     kind = getattr(ioh.ProblemClass, labels.suite.upper())
     return ioh.get_problem(labels.function_id or 0, instance, labels.dimension, kind)

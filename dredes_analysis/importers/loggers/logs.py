@@ -57,7 +57,7 @@ class Log:
         fields = self.line(self._rows[row]).split()
         try:
             return [float(fields[position]) for position in wanted]
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             return None
 
     def fault(self, row: int, problem: str) -> DredesError:

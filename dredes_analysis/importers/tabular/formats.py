@@ -14,6 +14,8 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+lazy import openpyxl
+lazy import pandas as pd
 
 from dredes_analysis.common.errors import DredesError
 from dredes_analysis.importers.files import File, check_size
@@ -54,7 +56,7 @@ def _json_row(file: File, number: int, line: bytes) -> dict[str, Any]:
     try:
         if isinstance(row := json.loads(line), dict):
             return row
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise file.fault(number, "each line must be one whole JSON object")
 
@@ -69,7 +71,7 @@ def json_tables(file: File, mapped: set[str]) -> list[Table]:
             return [table_in_memory(rows, file.name)] if is_rows else []
         first, _, rest = start.partition(b"\n")
         is_lines = rest.strip().startswith(b"{") and isinstance(json.loads(first), dict)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
     return json_lines_tables(file, mapped) if is_lines else []
 
@@ -93,8 +95,6 @@ def parquet_tables(file: File, mapped: set[str]) -> list[Table]:
 
 def workbook_tables(file: File, mapped: set[str]) -> list[Table]:
     """Each sheet is read as the text that it would be saved as, so titles and gaps read alike."""
-    import openpyxl
-
     texts = {}
     try:
         with zipfile.ZipFile(file.path) as packed:
@@ -125,14 +125,12 @@ LOADERS: dict[str, Loader] = {
 
 def table_in_memory(source: Any, name: str) -> Table:
     """From a DataFrame, a list of rows such as DEAP's logbook, or pymoo's result or history."""
-    import pandas as pd
-
     history = getattr(source, "history", source)
     if isinstance(history, list) and history and hasattr(history[0], "evaluator"):
         source = [_pymoo_row(state) for state in history]
     try:
         frame = source.to_pandas() if hasattr(source, "to_pandas") else pd.DataFrame(source)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise DredesError(
             f"cannot import a {type(source).__name__}; give a path, a DataFrame, a list of rows, "
             "or a result of pymoo's with save_history=True"
@@ -157,7 +155,7 @@ def _pymoo_row(state: Any) -> dict[str, Any]:
 def _arrow_column(series: Any) -> pa.Array:
     try:
         return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return pa.array(series.map(str).where(series.notna()), pa.string(), from_pandas=True)
 
 

@@ -24,7 +24,7 @@ class Grouping:
     order: np.ndarray | slice  # a slice where the table has that order, so that nothing is copied
 
     @classmethod
-    def of(cls, run: np.ndarray, *clocks: np.ndarray) -> "Grouping":
+    def of(cls, run: np.ndarray, *clocks: np.ndarray) -> Grouping:
         """In the order of the clocks, and where they are equal in that of the file."""
         is_ordered = run[1:] >= run[:-1]
         for clock in clocks:

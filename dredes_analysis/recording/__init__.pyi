@@ -1,2 +1,0 @@
-from .recorder import Recorder as Recorder
-from .trace import Trace as Trace

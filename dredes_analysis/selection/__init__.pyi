@@ -1,3 +1,0 @@
-from .result import FeatureSelection as FeatureSelection
-from .selector import BorutaSelector as BorutaSelector
-from .voting import select_features as select_features
