@@ -100,7 +100,7 @@ def test_the_share_is_relaxed_only_as_far_as_needed(archive, few_tsfresh_feature
         found.confirmed.iloc[0] = False
         return replace(found)  # a copy, without the votes already counted
 
-    monkeypatch.setattr(selection, "select_features", with_one_dissenting_group)
+    monkeypatch.setattr(analysis, "select_features", with_one_dissenting_group)
     result = analyse_paper(archive, ["boruta"], [100], folds=2)
     assert result.selection.share == 0.5
     assert "No feature was confirmed in all 3 groups" in repr(result)
