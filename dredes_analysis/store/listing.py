@@ -12,7 +12,7 @@ from dredes_analysis.store.batches import Batch, DamagedFile, batches_in, retry_
 from dredes_analysis.store.identity import StoredRun, served_numbers
 from dredes_analysis.store.layout import Cell
 lazy from dredes_analysis.common.database import connect
-lazy from dredes_analysis.store.views import noticing_removal, table_sql
+lazy from dredes_analysis.store import views
 
 # For some of study, algorithm, suite, dimension, function_id, instance and run, the values wanted.
 Selection = Mapping[str, Collection[Any]]
@@ -95,9 +95,9 @@ def _cells_with_copies(batches: Sequence[Batch]) -> dict[Cell, list[StoredRun]]:
     shared = [batch for batch in batches if per_cell[batch.cell] > 1]
     if not shared:
         return {}
-    with connect() as connection, noticing_removal(shared):
+    with connect() as connection, views.noticing_removal(shared):
         query = f"""
-            SELECT {", ".join(Cell._fields)} FROM ({table_sql(shared, "runs")}) GROUP BY ALL
+            SELECT {", ".join(Cell._fields)} FROM ({views.table_sql(shared, "runs")}) GROUP BY ALL
             HAVING count(*) > least(count(DISTINCT run_id), count(DISTINCT fingerprint))
                 OR bool_or(cut_off AND seed IS NOT NULL)
         """
